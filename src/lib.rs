@@ -1,1 +1,28 @@
+//! A Crossplane composition function that creates AKS, GKE and EKS clusters and changes them safely.
 
+mod engine;
+mod wire;
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use prost::Message;
+
+use wire::proto::{self, RunFunctionRequest, RunFunctionResponse, Severity};
+
+/// Answers an encoded `RunFunctionRequest` with an encoded `RunFunctionResponse`.
+///
+/// A request that cannot be decoded gets a Fatal result and no desired state.
+pub fn run_function(request: Bytes, now: Timestamp) -> Vec<u8> {
+    let response = match RunFunctionRequest::decode(request) {
+        Ok(request) => engine::run(&request, now).response,
+        Err(error) => RunFunctionResponse {
+            results: vec![proto::Result {
+                severity: Severity::Fatal.into(),
+                message: format!("cannot read the request: {error}"),
+                ..proto::Result::default()
+            }],
+            ..RunFunctionResponse::default()
+        },
+    };
+    response.encode_to_vec()
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Installs the programs that the test suites and the release need into DIR/bin.
+#
+#   install-tools.sh DIR [GROUP...]     all groups unless some are named
+#
+#   conda  kube-apiserver, kube-controller-manager, kubectl, etcd, shellcheck
+#          and actionlint, from conda-forge (needs micromamba)
+#   core   crossplane-core, Crossplane's controller (needs Go)
+#   cli    the crossplane CLI, and a throwaway OCI registry (needs Go)
+#
+# The Go programs are pinned in tools/*/go.mod. A second run redoes only what
+# has changed.
+set -euo pipefail
+
+readonly CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd shellcheck=0.11 actionlint=1.7)
+readonly CONDA_PROGRAMS=(kube-apiserver kube-controller-manager kubectl etcd shellcheck actionlint)
+
+die() { echo "install-tools: $*" >&2; exit 1; }
+
+install_from_conda() {
+  local program stamp=$dir/conda/requested
+  if [[ ! -f $stamp || $(<"$stamp") != "${CONDA_PACKAGES[*]}" ]]; then
+    rm -rf "$dir/conda"
+    micromamba create --yes --quiet --prefix "$dir/conda" --channel conda-forge "${CONDA_PACKAGES[@]}"
+    echo "${CONDA_PACKAGES[*]}" >"$stamp"
+  fi
+  for program in "${CONDA_PROGRAMS[@]}"; do
+    ln -sf "../conda/bin/$program" "$dir/bin/$program"
+  done
+}
+
+# build MODULE PROGRAM GO_PACKAGE
+build() {
+  GOTOOLCHAIN=auto go build -C "$modules/$1" -buildvcs=false -o "$dir/bin/$2" "$3"
+}
+
+(($# > 0)) || die "usage: install-tools.sh DIR [conda|core|cli]..."
+modules=$(dirname "$(realpath "$0")")/tools
+dir=$(realpath -m "$1")
+shift
+(($# > 0)) || set -- conda core cli
+mkdir -p "$dir/bin"
+
+for group; do
+  case $group in
+    conda) install_from_conda ;;
+    core) build core crossplane-core github.com/crossplane/crossplane/v2/cmd/crossplane ;;
+    cli)
+      build cli crossplane github.com/crossplane/cli/v2/cmd/crossplane
+      build cli registry github.com/google/go-containerregistry/cmd/registry
+      ;;
+    *) die "no such group: $group" ;;
+  esac
+done

@@ -1,6 +1,7 @@
 //! A Crossplane composition function that creates AKS, GKE and EKS clusters and changes them safely.
 
 mod engine;
+mod server;
 mod wire;
 
 use bytes::Bytes;

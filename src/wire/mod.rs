@@ -24,6 +24,9 @@ pub mod v1beta1 {
     tonic::include_proto!("apiextensions.r#fn.proto.v1beta1");
 }
 
+/// The encoded FileDescriptorSet of both versions, for reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
 /// The byte that opens each field of a Struct: its number, shifted left by three, and wire type.
 mod tag {
     /// An entry of a Struct, or an item of a ListValue.

@@ -1,0 +1,95 @@
+//! The RunFunction method, in both versions of the protocol.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use tonic::{Request, Response, Status};
+use tracing::debug;
+
+use super::metrics::{Calls, Metrics};
+use crate::engine::{self, Pass};
+use crate::wire::proto::{RunFunctionRequest, RunFunctionResponse};
+use crate::wire::v1::function_runner_service_server as v1;
+use crate::wire::v1beta1::function_runner_service_server as v1beta1;
+
+pub use v1::{FunctionRunnerServiceServer as V1, SERVICE_NAME as V1_NAME};
+pub use v1beta1::{FunctionRunnerServiceServer as V1Beta1, SERVICE_NAME as V1BETA1_NAME};
+
+type Reply = Result<Response<RunFunctionResponse>, Status>;
+
+pub struct Function {
+    calls: Calls,
+}
+
+impl Function {
+    pub fn new(service: &'static str, metrics: &Metrics) -> Self {
+        Self {
+            calls: metrics.calls(service),
+        }
+    }
+
+    /// A pass is short and never waits, so it runs on the thread that received the request.
+    fn answer(
+        &self,
+        request: &RunFunctionRequest,
+        engine: fn(&RunFunctionRequest, Timestamp) -> Pass,
+    ) -> Reply {
+        let started = Instant::now();
+        self.calls.started.inc();
+        // The engine shares no state between calls, so a panic leaves nothing half-changed.
+        let pass = panic::catch_unwind(AssertUnwindSafe(|| engine(request, Timestamp::now())));
+        let Ok(pass) = pass else {
+            self.calls.failed.inc();
+            return Err(Status::internal(
+                "the function failed on this request and changed nothing; \
+                 this is a bug, and its log says where",
+            ));
+        };
+        self.calls.answered.inc();
+        self.calls.sent.inc();
+        debug!(
+            tag = request.meta.as_ref().map(|meta| &meta.tag),
+            microseconds = started.elapsed().as_micros() as u64,
+            "answered"
+        );
+        Ok(Response::new(pass.response))
+    }
+}
+
+#[tonic::async_trait]
+impl v1::FunctionRunnerService for Function {
+    async fn run_function(&self, request: Request<RunFunctionRequest>) -> Reply {
+        self.answer(request.get_ref(), engine::run)
+    }
+}
+
+#[tonic::async_trait]
+impl v1beta1::FunctionRunnerService for Function {
+    async fn run_function(&self, request: Request<RunFunctionRequest>) -> Reply {
+        self.answer(request.get_ref(), engine::run)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_fails_only_its_own_call() {
+        let function = Function::new(V1_NAME, &Metrics::default());
+        let request = RunFunctionRequest::default();
+
+        let status = function
+            .answer(&request, |_, _| panic!("hunter2"))
+            .unwrap_err();
+        assert_eq!(status.code(), tonic::Code::Internal);
+        assert!(!status.message().contains("hunter2"));
+
+        assert!(function.answer(&request, engine::run).is_ok());
+        assert_eq!(
+            (function.calls.failed.get(), function.calls.answered.get()),
+            (1, 1)
+        );
+    }
+}

@@ -1,0 +1,23 @@
+//! A model of the upjet providers and of AKS, GKE and EKS. It shares no code with the product.
+//!
+//! A driver owns the managed resources. It hands each one to [`Provider::reconcile`], stores the
+//! [`Pass`] that comes back, and calls [`Cloud::tick`] to let background operations advance.
+//! [`Provider::instant`] needs no ticks, and [`Provider::settle`] runs passes until one is idle.
+
+// Several test crates include this module, and each uses a part of it.
+#![allow(dead_code, unused_imports)]
+
+mod aks;
+mod cloud;
+mod eks;
+mod gke;
+pub mod json;
+mod kind;
+mod provider;
+mod schema;
+mod version;
+
+pub use cloud::{Action, Change, Cloud, Course, Event, Fate, Object, Operation, Stage};
+pub use kind::{Pool, Refusal, Role, State};
+pub use provider::{FINALIZER, Pass, Provider, is_paused, may, role_of};
+pub use version::Version;

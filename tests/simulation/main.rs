@@ -1,0 +1,6 @@
+//! The function under a simulated Crossplane, provider, cloud and user.
+
+#[path = "../model/mod.rs"]
+mod model;
+
+mod model_tests;

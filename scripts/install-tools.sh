@@ -11,6 +11,7 @@
 # The Go programs are pinned in tools/*/go.mod. A second run redoes only what
 # has changed.
 set -euo pipefail
+export GOTOOLCHAIN=auto
 
 readonly CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd shellcheck=0.11 actionlint=1.7)
 readonly CONDA_PROGRAMS=(kube-apiserver kube-controller-manager kubectl etcd shellcheck actionlint)
@@ -29,9 +30,18 @@ install_from_conda() {
   done
 }
 
-# build MODULE PROGRAM GO_PACKAGE
+# build MODULE PROGRAM [FLAG...] GO_PACKAGE
 build() {
-  GOTOOLCHAIN=auto go build -C "$modules/$1" -buildvcs=false -o "$dir/bin/$2" "$3"
+  go build -C "$modules/$1" -buildvcs=false -o "$dir/bin/$2" "${@:3}"
+}
+
+# Core installs no package unless it knows its own version.
+build_core() {
+  local module=github.com/crossplane/crossplane/v2 version
+  version=$(go list -C "$modules/core" -m -f '{{.Version}}' $module)
+  build core crossplane-core \
+    -ldflags "-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$version" \
+    $module/cmd/crossplane
 }
 
 (($# > 0)) || die "usage: install-tools.sh DIR [conda|core|cli]..."
@@ -44,7 +54,7 @@ mkdir -p "$dir/bin"
 for group; do
   case $group in
     conda) install_from_conda ;;
-    core) build core crossplane-core github.com/crossplane/crossplane/v2/cmd/crossplane ;;
+    core) build_core ;;
     cli)
       build cli crossplane github.com/crossplane/cli/v2/cmd/crossplane
       build cli registry github.com/google/go-containerregistry/cmd/registry

@@ -113,13 +113,14 @@ YAML
 core_init() {
   CRDS_PATH=$src/cluster/crds WEBHOOK_CONFIGS_PATH=$src/cluster/webhookconfigurations \
     WEBHOOK_SERVICE_NAME=localhost WEBHOOK_SERVICE_NAMESPACE=$SYSTEM WEBHOOK_SERVICE_PORT=$WEBHOOK_PORT \
-    TLS_CA_SECRET_NAME=ca TLS_SERVER_SECRET_NAME=server TLS_CLIENT_SECRET_NAME=client \
+    TLS_CA_SECRET_NAME=crossplane-root-ca TLS_SERVER_SECRET_NAME=server TLS_CLIENT_SECRET_NAME=client \
     "${inside[@]}" crossplane-core core init >>"$dir/logs/init.log" 2>&1
 }
 
 install_core() {
   local side file
   k create namespace $SYSTEM
+  k -n $SYSTEM create serviceaccount crossplane # Packages copy its pull secrets.
   await "core init" core_init # It can outrun its own CRDs; a second try succeeds.
   for side in server client; do
     mkdir "$dir/tls/$side"
@@ -165,7 +166,7 @@ start_controllers() {
 
 up() {
   local port=$1 tool
-  [[ $port =~ ^[1-9][0-9]{0,4}$ ]] && ((port < 65536)) || die "not a port: $port"
+  [[ $port =~ ^[1-9][0-9]{0,4}$ && $port -lt 65536 ]] || die "not a port: $port"
   case $port in
     "${ETCD##*:}" | "${ETCD_PEER##*:}" | "$API_PORT" | "$WEBHOOK_PORT" | "$METRICS_PORT" | "$HEALTH_PORT")
       die "the rig itself uses port $port" ;;
@@ -179,7 +180,7 @@ up() {
   [[ -z $(ls -A "$dir" 2>/dev/null) ]] || die "$dir is not empty"
 
   umask 077
-  mkdir -p "$dir"/{logs,tls}
+  mkdir -p "$dir"/{logs,tls,cache/xpkg}
   trap down EXIT
   start_network
   start_kubernetes

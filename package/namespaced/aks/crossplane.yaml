@@ -12,11 +12,11 @@ spec:
     - apiVersion: pkg.crossplane.io/v1
       kind: Configuration
       package: ${REGISTRY}/kubernetes-cluster-api
-      version: ">=${VERSION}"
+      version: "^${VERSION}"
     - apiVersion: pkg.crossplane.io/v1
       kind: Function
       package: ${REGISTRY}/function-kubernetes-cluster
-      version: ">=${VERSION}"
+      version: "^${VERSION}"
     - apiVersion: pkg.crossplane.io/v1
       kind: Provider
       package: xpkg.crossplane.io/crossplane-contrib/provider-family-azure

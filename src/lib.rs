@@ -1,6 +1,8 @@
 //! A Crossplane composition function that creates AKS, GKE and EKS clusters and changes them safely.
 
+mod cli;
 mod engine;
+mod forecast;
 mod server;
 mod wire;
 
@@ -8,6 +10,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use prost::Message;
 
+pub use cli::main;
 use wire::proto::{self, RunFunctionRequest, RunFunctionResponse, Severity};
 
 /// Answers an encoded `RunFunctionRequest` with an encoded `RunFunctionResponse`.

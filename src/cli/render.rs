@@ -1,0 +1,116 @@
+//! `render`: one pass, in the order and shape of `crossplane render`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::ValueHint;
+use serde_json::{Value, json};
+
+use super::claim::{self, Source};
+use super::{files, print};
+use crate::engine::Pass;
+use crate::forecast::{self, EPOCH, World, text};
+use crate::wire::proto::{Ready, Severity, Status};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  function-kubernetes-cluster render examples/aks/claim.yaml examples/aks/composition.yaml
+  function-kubernetes-cluster render examples/gke/claim.yaml --provider gke --settled
+
+Exits with 1 if the claim is refused.")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+
+    /// The composed resources as they are now
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    observed_resources: Option<PathBuf>,
+
+    /// Print the end state, once an ideal cloud has carried out every step
+    #[arg(long)]
+    settled: bool,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let claim = args.source.load(claim::no_composition)?;
+    let mut world = claim.world();
+    if let Some(path) = &args.observed_resources {
+        world.resources = claim::observed(path, &world.xr)?;
+    }
+    let pass = world.pass()?;
+    let composed = world.composed(&pass)?;
+
+    let mut documents = vec![xr(&world, &pass, &composed)?];
+    documents.extend(composed.into_values());
+    documents.extend(results(&pass, &claim.step.name));
+    let mut stream = String::new();
+    for document in &documents {
+        stream += "---\n";
+        stream += &files::to_yaml(document)?;
+    }
+    print(&stream)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn xr(world: &World, pass: &Pass, composed: &BTreeMap<String, Value>) -> Result<Value> {
+    let mut references: Vec<_> = (composed.values())
+        .map(|it| json!({"apiVersion": it["apiVersion"], "kind": it["kind"], "name": it["metadata"]["name"]}))
+        .collect();
+    references.sort_by_cached_key(|it| {
+        ["apiVersion", "kind", "name"]
+            .map(|f| text(&it[f]))
+            .concat()
+    });
+
+    let metadata = &world.xr["metadata"];
+    let mut xr = json!({
+        "apiVersion": world.xr["apiVersion"],
+        "kind": world.xr["kind"],
+        "metadata": {"name": metadata["name"]},
+        "spec": {"resourceRefs": references},
+        "status": forecast::xr_status(pass)?,
+    });
+    if metadata["namespace"].is_string() {
+        xr["metadata"]["namespace"] = metadata["namespace"].clone();
+        xr["spec"] = json!({"crossplane": xr["spec"]});
+    }
+    xr["status"]["conditions"] = conditions(pass).into();
+    Ok(xr)
+}
+
+fn conditions(pass: &Pass) -> Vec<Value> {
+    let condition = |kind: &str, status: &str, reason: &str| json!({"type": kind, "status": status, "reason": reason, "lastTransitionTime": EPOCH});
+    let xr = (pass.response.desired.iter()).find_map(|desired| desired.composite.as_ref());
+    let mut conditions = vec![match xr.map(|xr| xr.ready()) {
+        Some(Ready::True) => condition("Ready", "True", "Available"),
+        _ => condition("Ready", "False", "Creating"),
+    }];
+    for sent in &pass.response.conditions {
+        let status = match sent.status() {
+            Status::ConditionTrue => "True",
+            Status::ConditionFalse => "False",
+            _ => "Unknown",
+        };
+        let mut condition = condition(&sent.r#type, status, &sent.reason);
+        if !sent.message().is_empty() {
+            condition["message"] = sent.message().into();
+        }
+        conditions.push(condition);
+    }
+    conditions
+}
+
+fn results(pass: &Pass, step: &str) -> impl Iterator<Item = Value> {
+    pass.response.results.iter().map(move |result| {
+        json!({
+            "apiVersion": "render.crossplane.io/v1beta1",
+            "kind": "Result",
+            "severity": if result.severity() == Severity::Normal { "Normal" } else { "Warning" },
+            "reason": result.reason.as_deref().unwrap_or("ComposeResources"),
+            "message": format!("Pipeline step {step:?}: {}", result.message),
+        })
+    })
+}

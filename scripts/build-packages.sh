@@ -65,6 +65,8 @@ version=$("$root/scripts/version.sh")
 work=$(mktemp --directory)
 trap 'rm -rf "$work"' EXIT
 
+# A binary from an earlier run must not be pushed beside the new ones.
+rm -f "$out/$FUNCTION"/*.xpkg
 for platform; do
   arch=${platform%%=*} binary=${platform#*=}
   [[ $arch == amd64 || $arch == arm64 ]] || die "$platform: expected amd64=BINARY or arm64=BINARY"

@@ -5,6 +5,7 @@
 #
 #   conda  kube-apiserver, kube-controller-manager, kubectl, etcd, shellcheck
 #          and actionlint, from conda-forge (needs micromamba)
+#   apt    promtool, unpacked from the system's package (needs apt, not root)
 #   core   crossplane-core, Crossplane's controller (needs Go)
 #   cli    the crossplane CLI, and a throwaway OCI registry (needs Go)
 #
@@ -30,6 +31,19 @@ install_from_conda() {
   done
 }
 
+install_promtool() (
+  [[ ! -x $dir/bin/promtool ]] || return 0
+  local apt=(apt-get -qq -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt")
+  mkdir -p "$dir/apt/lists/partial"
+  cd "$dir/apt"
+  "${apt[@]}" update
+  # Before Debian 13 it is part of the server's package.
+  "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus
+  dpkg --extract ./*.deb .
+  mv usr/bin/promtool "$dir/bin"
+  rm -rf "$dir/apt"
+)
+
 # build MODULE PROGRAM [FLAG...] GO_PACKAGE
 build() {
   go build -C "$modules/$1" -buildvcs=false -o "$dir/bin/$2" "${@:3}"
@@ -44,16 +58,17 @@ build_core() {
     $module/cmd/crossplane
 }
 
-(($# > 0)) || die "usage: install-tools.sh DIR [conda|core|cli]..."
+(($# > 0)) || die "usage: install-tools.sh DIR [conda|apt|core|cli]..."
 modules=$(dirname "$(realpath "$0")")/tools
 dir=$(realpath -m "$1")
 shift
-(($# > 0)) || set -- conda core cli
+(($# > 0)) || set -- conda apt core cli
 mkdir -p "$dir/bin"
 
 for group; do
   case $group in
     conda) install_from_conda ;;
+    apt) install_promtool ;;
     core) build_core ;;
     cli)
       build cli crossplane github.com/crossplane/cli/v2/cmd/crossplane

@@ -19,7 +19,7 @@ jobs:
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
-      - run: shellcheck .ci/run scripts/*.sh
+      - run: git ls-files -z .ci/run '*.sh' | xargs -0 shellcheck
 
   image:
     runs-on: ubuntu-24.04

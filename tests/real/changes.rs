@@ -1,0 +1,163 @@
+//! Edits that disrupt a running cluster, judged by what happens in the cloud.
+
+use serde_json::json;
+
+use crate::harness::Cluster;
+use crate::model::json::Json;
+use crate::model::{Action, Change, Fate, Role, Stage, may};
+
+on_every_cloud!(a_cluster_is_upgraded_and_its_pools_replaced_and_removed);
+fn a_cluster_is_upgraded_and_its_pools_replaced_and_removed(mut cluster: Cluster) {
+    cluster.create();
+    two_minors_are_taken_one_at_a_time(&mut cluster);
+    a_successor_is_up_before_the_old_pool_goes(&mut cluster);
+    a_removed_pool_is_all_that_goes(&mut cluster);
+}
+
+fn two_minors_are_taken_one_at_a_time(cluster: &mut Cluster) {
+    cluster.edit(|spec| spec["version"] = "1.35".into());
+    cluster.until("every pool runs 1.35", |it| {
+        it.pools().values().all(|pool| pool.version.minor == 35) && it.is_settled()
+    });
+
+    let (mut control_plane, mut is_disrupted) = (vec![33], false);
+    for (stage, change) in cluster.take_changes() {
+        if !change.rolls && !change.upgrades_control_plane() {
+            continue;
+        }
+        let starts = stage == Stage::Started;
+        assert_ne!(starts, is_disrupted, "two disruptions at once: {change:#?}");
+        is_disrupted = starts;
+        if change.upgrades_control_plane() && !starts {
+            control_plane.push(change.after.unwrap().version.minor);
+        } else if let Some(pool) = change.pool_after {
+            assert!(
+                Some(&pool.version.minor) <= control_plane.last(),
+                "{pool:?}"
+            );
+        }
+    }
+    assert_eq!(control_plane, [33, 34, 35]);
+    assert!(cluster.status().text("version").starts_with("1.35"));
+}
+
+fn a_successor_is_up_before_the_old_pool_goes(cluster: &mut Cluster) {
+    cluster.edit_pool("web", |pool| pool["spot"] = true.into());
+    approve_retiring(cluster, "web");
+    cluster.until("the old pool is gone", |it| {
+        !it.pools().contains_key("web") && it.resource("pool-web").is_none() && it.is_settled()
+    });
+    let successor = cluster.pool_status("web").text("cloudName").to_owned();
+    let pool = &cluster.pools()[&successor];
+    assert!(pool.spot && pool.labels["compute.fn.crossplane.io/pool"] == "web");
+
+    let changes = cluster.take_changes();
+    let when = |wanted: Stage, action, name: &str| {
+        let is_it = |(stage, change): &(Stage, Change)| {
+            *stage == wanted && change.action == action && change.at.name == name
+        };
+        changes.iter().position(is_it).unwrap()
+    };
+    let created = when(Stage::Ended(Fate::Succeeds), Action::Create, &successor);
+    assert!(created < when(Stage::Started, Action::Delete, "web"));
+}
+
+fn a_removed_pool_is_all_that_goes(cluster: &mut Cluster) {
+    remove_batch(cluster);
+    assert_eq!(cluster.pools().len(), 2);
+    for (_, change) in cluster.take_changes() {
+        assert_eq!((change.role, &*change.at.name), (Role::Pool, "batch"));
+    }
+}
+
+fn remove_batch(cluster: &mut Cluster) {
+    cluster.edit(|spec| {
+        let pools = spec["nodePools"].as_array_mut().unwrap();
+        pools.retain(|pool| pool["name"] != "batch");
+    });
+    cluster.until("the pool is gone", |it| {
+        let is_forgotten = it.pool_status("batch").is_null() && it.resource("pool-batch").is_none();
+        is_forgotten && it.is_settled()
+    });
+    assert!(!cluster.pools().contains_key("batch"), "it was orphaned");
+}
+
+/// AKS and GKE call a broken pool Ready, so there the old one stays until a person says so.
+fn approve_retiring(cluster: &mut Cluster, pool: &str) {
+    if cluster.provider != "eks" {
+        let token = cluster.await_token("Retire");
+        cluster.force_pass();
+        cluster.run_for(2);
+        assert!(cluster.pools().contains_key(pool));
+        cluster.approve(&token);
+    }
+}
+
+on_every_cloud!(a_protected_cluster_outlives_its_claim);
+fn a_protected_cluster_outlives_its_claim(mut cluster: Cluster) {
+    cluster.claim.put("spec.deletionProtection", true);
+    cluster.create();
+    let api = &cluster.rig.api;
+    for object in [&cluster.claim, &cluster.xr()] {
+        let refusal = api.delete(object).unwrap_err();
+        assert!(
+            refusal.message.contains("deletionProtection"),
+            "{refusal:?}"
+        );
+    }
+    remove_batch(&mut cluster);
+
+    // Without the admission policy, the claim's deletion would come to this.
+    let objects: Vec<_> = cluster.cloud().objects.keys().cloned().collect();
+    let pause = json!({"metadata": {"annotations": {"crossplane.io/paused": "true"}}});
+    api.merge(&cluster.claim, &pause).unwrap();
+    api.merge(&cluster.xr(), &pause).unwrap();
+    cluster.until("Crossplane has let go", |it| {
+        let xr = it.xr();
+        (xr.list("status.conditions").iter()).any(|it| it["reason"] == "ReconcilePaused")
+    });
+    cluster.until("the managed resources are gone", |it| {
+        let resources = it.resources();
+        // A Usage refuses some deletions until its user has gone.
+        resources
+            .iter()
+            .for_each(|resource| drop(api.delete(resource)));
+        resources.is_empty()
+    });
+    assert!(cluster.cloud().objects.keys().eq(&objects));
+}
+
+on_every_cloud!(a_cluster_is_deleted_whole_once_protection_is_lifted);
+fn a_cluster_is_deleted_whole_once_protection_is_lifted(mut cluster: Cluster) {
+    cluster.claim.put("spec.deletionProtection", true);
+    cluster.create();
+    assert!(cluster.resources().iter().all(|it| !may(it, "Delete")));
+
+    // As impatient as a script: the deletion is tried from the moment of the edit.
+    cluster.edit(|spec| spec["deletionProtection"] = false.into());
+    let (api, claim) = (&cluster.rig.api, cluster.claim.clone());
+    let mut is_accepted = api.delete(&claim).is_ok();
+    cluster.until("everything is gone", |it| {
+        is_accepted = is_accepted || api.delete(&claim).is_ok();
+        it.live().is_none() && it.resources().is_empty()
+    });
+    let left: Vec<_> = cluster.cloud().objects.keys().collect();
+    assert!(left.is_empty(), "left in the cloud: {left:?}");
+}
+
+on_every_cloud!(an_override_with_an_unknown_field_is_refused);
+fn an_override_with_an_unknown_field_is_refused(mut cluster: Cluster) {
+    cluster.set_input(json!({"policy": {"allow": ["overrides"]}}));
+    cluster.create();
+    cluster.edit_pool("web", |pool| pool.put("overrides.noSuchField", true));
+    cluster.until("it is refused", |it| it.is("SpecValid", "False"));
+    let refusal = cluster.condition("SpecValid");
+    assert!(refusal.text("message").contains("noSuchField"), "{refusal}");
+    // Had the field been sent, every pass would end before it wrote status.
+    cluster.force_pass();
+    assert!(cluster.is("Ready", "True"));
+
+    cluster.edit_pool("web", |pool| pool.remove("overrides"));
+    cluster.until("it is valid again", Cluster::is_settled);
+    assert!(cluster.take_changes().is_empty());
+}

@@ -1,0 +1,84 @@
+//! The fleet example: one edit to the Composition upgrades staging, and then production.
+
+use jiff::{Timestamp, ToSpan};
+use serde_json::json;
+
+use crate::harness::{Cluster, Flavour, Rig, read_yaml};
+use crate::model::json::Json;
+
+#[test]
+fn production_follows_staging_as_claims() {
+    production_follows_staging(Rig::shared(Flavour::Claim));
+}
+
+#[test]
+fn production_follows_staging_as_namespaced_xrs() {
+    production_follows_staging(Rig::shared(Flavour::Namespaced));
+}
+
+fn production_follows_staging(rig: &Rig) {
+    let mut composition = read_yaml("examples/fleet/composition.yaml").remove(0);
+    let mut shipped = rig.composition("aks");
+    shipped["spec"]["pipeline"] = composition["spec"]["pipeline"].take();
+    composition["spec"] = shipped["spec"].take();
+    rig.api.apply(&composition).unwrap();
+
+    let namespace = rig.new_namespace("fleet");
+    let [mut staging, mut production] = ["staging", "production"].map(|name| {
+        let mut claim = read_yaml(format!("examples/fleet/{name}.yaml")).remove(0);
+        claim.put("metadata.namespace", namespace.as_str());
+        let mut cluster = Cluster::new(rig, "aks", claim);
+        cluster.use_composition(composition.text("metadata.name"));
+        cluster
+    });
+    staging.create();
+    open_window_at(&mut production, Timestamp::now() + 6.hours());
+    production.create();
+
+    composition["spec"]["pipeline"][0].put("input.defaults.version", "1.35");
+    rig.api.apply(&composition).unwrap();
+    let token = production.await_token("Approval");
+    production.approve(&token);
+    // Time stands still in staging's cloud, so staging cannot have finished.
+    production.until("it waits for staging", |it| waits_for(it, "Leader"));
+    staging.until("staging runs 1.35", runs_1_35);
+    production.until("it waits for its window", |it| waits_for(it, "Window"));
+
+    // From this edit until the window opens, only the response's ttl can wake the function.
+    let opening = Timestamp::from_second((Timestamp::now().as_second() + 80) / 60 * 60).unwrap();
+    open_window_at(&mut production, opening);
+    production.until("its upgrade starts", |it| minors(it) != [33]);
+    assert!(Timestamp::now() >= opening, "it began before {opening}");
+    production.until("production runs 1.35", runs_1_35);
+    staging.take_changes();
+    production.take_changes();
+}
+
+/// Moves the example's window, keeping its length and time zone.
+fn open_window_at(cluster: &mut Cluster, opening: Timestamp) {
+    cluster.edit(|spec| {
+        let window = &mut spec["rollout"]["windows"][0];
+        let local = opening.in_tz(window.text("timeZone")).unwrap();
+        window["days"] = json!([local.strftime("%a").to_string()]);
+        window["start"] = local.strftime("%H:%M").to_string().into();
+    });
+}
+
+fn waits_for(cluster: &Cluster, reason: &str) -> bool {
+    assert_eq!(minors(cluster), [33], "it did not wait for {reason}");
+    let status = cluster.status();
+    (status.list("rollout.waiting").iter()).any(|wait| wait["reason"] == reason)
+}
+
+fn runs_1_35(cluster: &Cluster) -> bool {
+    minors(cluster) == [35] && cluster.is_settled()
+}
+
+/// The distinct minors of the control plane and the pools.
+fn minors(cluster: &Cluster) -> Vec<u64> {
+    let control_planes = cluster.cloud().all(crate::model::Role::Cluster);
+    let mut minors: Vec<_> = control_planes.map(|it| it.state.version.minor).collect();
+    minors.extend(cluster.pools().values().map(|pool| pool.version.minor));
+    minors.dedup();
+    minors
+}

@@ -1,0 +1,17 @@
+//! The product under real Crossplane, on a real API server, with a model in the provider's place.
+//!
+//! Most tests take a [`harness::Cluster`] on a rig that they share, and mostly wait, so run many
+//! at once: `cargo test --test real -- --test-threads 12`.
+
+#[macro_use]
+mod harness;
+#[path = "../model/mod.rs"]
+mod model;
+
+mod changes;
+mod fleet;
+mod install;
+mod lifecycle;
+mod packages;
+mod render;
+mod schema;

@@ -1,6 +1,7 @@
 //! A Crossplane composition function that creates AKS, GKE and EKS clusters and changes them safely.
 
 mod cli;
+mod api;
 mod engine;
 mod forecast;
 mod server;

@@ -1,0 +1,195 @@
+//! The claim's `spec`. Nearly every field is optional here, since the Input may supply it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Object, PoolSettings, PoolSpec, TextMap, Version, Window};
+
+/// Fields that reach things outside the claim, refused unless the Input's `policy.allow` lists them.
+pub const GUARDED_FIELDS: [&str; 9] = [
+    "account",
+    "adopt",
+    "cloudName",
+    "clusterName",
+    "existingCluster",
+    "identity",
+    "ignoreChanges",
+    "overrides",
+    "resourceOverrides",
+];
+
+/// The most pools that one claim may list.
+pub const MAX_POOLS: usize = 1000;
+
+/// A managed Kubernetes cluster and its node pools.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClusterSpec {
+    /// The region or zone.
+    pub location: Option<String>,
+    /// The lowest Kubernetes minor or patch to run. Unset, the cloud picks.
+    pub version: Option<Version>,
+    /// The name in the cloud. Unset, the claim's name and six characters of a hash.
+    pub cluster_name: Option<String>,
+    /// Where in the cloud the cluster goes.
+    pub account: Account,
+    /// Existing identities to use instead of new or default ones.
+    pub identity: Identity,
+    /// Lets pods hold cloud identities.
+    pub workload_identity: Option<bool>,
+    /// The control plane's tier, in the cloud's own word.
+    pub tier: Option<String>,
+    /// Add-ons, upgraded in this order after the control plane and the pools.
+    #[schemars(length(max = 64), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub addons: Vec<Addon>,
+    /// Lets the cloud upgrade the cluster by itself, so no pool may pin a version.
+    pub upgrade_channel: Option<String>,
+    /// The cluster's network.
+    pub network: Network,
+    /// Cloud tags for the cluster. They never roll a node.
+    pub tags: TextMap,
+    /// Settings that every pool inherits.
+    pub node_pool_defaults: PoolSettings,
+    /// The node pools. Their order means nothing.
+    #[schemars(length(max = MAX_POOLS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub node_pools: Vec<PoolSpec>,
+    /// A cluster that someone else owns. It is only observed, and the pools are added to it.
+    pub existing_cluster: Option<ExistingCluster>,
+    /// Adopts a cluster that exists: Observe writes nothing and lists the differences, Manage takes over.
+    pub adopt: Option<Adopt>,
+    /// While true, deleting the claim deletes nothing in the cloud.
+    pub deletion_protection: bool,
+    /// The administrator of Windows nodes, where the cloud needs one from the cluster's creation.
+    pub windows_admin: Option<WindowsAdmin>,
+    /// Top-level `forProvider` fields of the cluster that are sent at creation and then left to other writers.
+    pub ignore_changes: Vec<String>,
+    /// When and how fast disruptive steps run.
+    pub rollout: Rollout,
+    /// A JSON merge patch on the cluster's `forProvider`.
+    pub overrides: Object,
+    /// JSON merge patches on the `forProvider` of supporting resources, by key.
+    pub resource_overrides: BTreeMap<String, Object>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Account {
+    /// An existing resource group. Unset, one is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource_group: Option<String>,
+    /// The project. Unset, the provider config's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The provider config, instead of the Input's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_config_ref: Option<ProviderConfigRef>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProviderConfigRef {
+    /// The provider config's name.
+    pub name: String,
+    /// Its kind, for a namespaced XR. Unset, ClusterProviderConfig.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ProviderConfigKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum ProviderConfigKind {
+    ClusterProviderConfig,
+    ProviderConfig,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Identity {
+    /// The control plane's managed identity or role.
+    pub cluster: Option<String>,
+    /// The nodes' managed identity, service account or role.
+    pub nodes: Option<String>,
+    /// Groups or principals that administer the cluster.
+    pub admins: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Addon {
+    /// The cloud's name for the add-on.
+    #[schemars(length(min = 1, max = 63))]
+    pub name: String,
+    /// Its exact version. Unset, the cloud's default at creation, which never moves.
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Network {
+    /// The network that holds the subnets.
+    pub vpc: Option<String>,
+    /// Subnets for the control plane, and for pools that name none.
+    pub subnets: Vec<String>,
+    /// The range for pod addresses.
+    pub pod_cidr: Option<String>,
+    /// The range for service addresses.
+    pub service_cidr: Option<String>,
+    /// Gives the API server no public address.
+    pub private: Option<bool>,
+    /// The only ranges that may reach the API server.
+    pub authorized_ranges: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ExistingCluster {
+    /// The cluster's full id in the cloud.
+    pub id: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+pub enum Adopt {
+    Observe,
+    Manage,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WindowsAdmin {
+    /// The account's name.
+    pub username: String,
+    /// A Secret in the claim's namespace that holds the password.
+    pub password_secret_ref: SecretKeyRef,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct SecretKeyRef {
+    /// The Secret's name.
+    pub name: String,
+    /// The key within it.
+    pub key: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Rollout {
+    /// How many pools may be disrupted at once. Unset, 1.
+    #[schemars(range(min = 1, max = MAX_POOLS))]
+    pub max_concurrent: Option<u32>,
+    /// Starts nothing disruptive. What has started finishes.
+    pub paused: bool,
+    /// With Manual, an edit's disruptive steps wait for its token. Unset, Automatic.
+    pub approval: Option<Approval>,
+    /// Tokens from `status.rollout.awaiting` that a person has approved.
+    pub approved: Vec<String>,
+    /// Disruptive steps start only inside one of these. Unset, at any time.
+    #[schemars(length(max = 32))]
+    pub windows: Vec<Window>,
+    /// Clusters, as `name` or `namespace/name`, that must settle on a version before this one takes it.
+    #[schemars(length(max = 32))]
+    pub after: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+pub enum Approval {
+    Automatic,
+    Manual,
+}

@@ -1,0 +1,72 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use super::Object;
+
+/// The first 48 bits of the SHA-256 of a value's JSON. Names, tokens and records are made from it,
+/// so it is part of the stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Digest(u64);
+
+impl Digest {
+    pub fn of(value: &impl Serialize) -> Self {
+        let mut json = Vec::with_capacity(512);
+        // Only a map whose keys are not text can fail, and none is hashed.
+        let _ = serde_json::to_writer(&mut json, value);
+        let hash = Sha256::digest(json);
+        Self(
+            hash[..6]
+                .iter()
+                .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        )
+    }
+
+    /// The first `length` of its twelve hex digits.
+    pub fn short(self, length: usize) -> String {
+        let mut hex = self.to_string();
+        hex.truncate(length);
+        hex
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:012x}", self.0)
+    }
+}
+
+/// A digest of each field of a cluster or pool, to tell later which fields an edit left alone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FieldDigests(Vec<Digest>);
+
+impl FieldDigests {
+    pub fn of(fields: &Object) -> Self {
+        Self(fields.iter().map(|field| Digest::of(&field)).collect())
+    }
+
+    /// Whether `field` had the value that it has in `fields`. An unset field counts as unchanged.
+    pub fn has_same(&self, field: &str, fields: &Object) -> bool {
+        fields
+            .get_key_value(field)
+            .is_none_or(|field| self.0.contains(&Digest::of(&field)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_digests_keep_their_value() {
+        // sha256("\"shop\"")
+        assert_eq!(Digest::of(&"shop").to_string(), "690848f6824a");
+    }
+
+    #[test]
+    fn the_order_of_keys_does_not_matter() {
+        let of = |json| Digest::of(&serde_json::from_str::<Object>(json).unwrap());
+        assert_eq!(of(r#"{"a":1,"b":2}"#), of(r#"{"b":2,"a":1}"#));
+    }
+}

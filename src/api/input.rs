@@ -1,0 +1,92 @@
+//! The function's Input: what the platform team decides for every claim.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Approval, ClusterSpec, Object, Period, ProviderConfigRef, TextMap, Version};
+
+/// Configures function-kubernetes-cluster in a Composition.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    /// The cloud: aks, gke or eks.
+    pub provider: String,
+    /// The provider config for every resource. Unset, the one named `default`.
+    pub provider_config_ref: Option<ProviderConfigRef>,
+    /// Any part of a claim's spec. The claim wins, unless `policy.locked` names the field.
+    #[serde(default)]
+    #[schemars(with = "ClusterSpec")]
+    pub defaults: Object,
+    /// Machine types by the names that claims use in `size`.
+    #[serde(default)]
+    pub sizes: TextMap,
+    /// What claims may ask for.
+    #[serde(default)]
+    pub policy: Policy,
+    /// Where in the XR the claim's fields are. Unset, `spec`.
+    #[schemars(regex(pattern = r"^spec(\.[A-Za-z0-9_-]+){0,16}$"), extend("example" = "spec.cluster"))]
+    pub spec_from: Option<String>,
+    /// Where in the XR the status goes. Unset, `status`.
+    #[schemars(regex(pattern = r"^status(\.[A-Za-z0-9_-]+){0,16}$"), extend("example" = "status.cluster"))]
+    pub status_to: Option<String>,
+    /// Whether disruption that the claim did not cause waits for approval. Unset, Manual.
+    pub input_changes: Option<Approval>,
+    /// Retires an old pool this long after its successor is done, with no other evidence.
+    pub retire_after: Option<Period>,
+    /// Checks and drains nodes through provider-kubernetes.
+    pub workload_access: Option<WorkloadAccess>,
+    /// The namespace for connection Secrets of cluster-scoped XRs. Unset, `crossplane-system`.
+    pub secret_namespace: Option<String>,
+}
+
+impl Input {
+    pub fn spec_from(&self) -> &str {
+        self.spec_from.as_deref().unwrap_or("spec")
+    }
+
+    pub fn status_to(&self) -> &str {
+        self.status_to.as_deref().unwrap_or("status")
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Policy {
+    /// The guarded fields that claims may set, or `*` for all.
+    pub allow: Vec<String>,
+    /// Paths in `defaults` that claims may not change. One under `nodePoolDefaults` binds every pool.
+    pub locked: Vec<String>,
+    /// The locations that claims may use; `*` matches any text. Unset, all.
+    pub locations: Vec<String>,
+    /// The machine types that pools may use; `*` matches any text. Unset, all.
+    pub machine_types: Vec<String>,
+    /// The minors or patches that claims may name. Unset, all.
+    pub versions: Vec<Version>,
+    /// The most nodes that one pool may reach.
+    pub max_nodes_per_pool: Option<u32>,
+    /// The most nodes that all of a claim's pools may reach together.
+    pub max_nodes: Option<u32>,
+    /// Tags that every cluster must have.
+    pub required_tags: Vec<String>,
+    /// How many minors a pool may be behind the control plane. Unset, 3 on AKS, 2 on GKE and 1 on EKS.
+    #[schemars(range(min = 1, max = 8))]
+    pub skew: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct WorkloadAccess {
+    /// The ProviderConfig's `identity`, as provider-kubernetes spells it, for a kubeconfig without credentials.
+    pub identity: Option<Object>,
+    /// Images to use instead of the upstream ones.
+    pub images: WorkloadImages,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct WorkloadImages {
+    /// An image that does nothing, run on each new node to show that it works.
+    pub probe: Option<String>,
+    /// An image whose entrypoint is kubectl.
+    pub kubectl: Option<String>,
+}

@@ -1,0 +1,318 @@
+//! Reads an Input and a claim, and lays the claim over its defaults.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::shape::{Place, Shape, nearest};
+use super::*;
+
+static SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<ClusterSpec>);
+static INPUT: LazyLock<Shape> = LazyLock::new(Shape::of::<Input>);
+
+/// What Crossplane itself keeps in an XR's `spec`.
+const CROSSPLANE_FIELDS: [&str; 14] = [
+    "claimRef",
+    "compositeDeletePolicy",
+    "compositionRef",
+    "compositionRevisionRef",
+    "compositionRevisionSelector",
+    "compositionSelector",
+    "compositionUpdatePolicy",
+    "crossplane",
+    "environmentConfigRefs",
+    "publishConnectionDetailsTo",
+    "resourceRef",
+    "resourceRefs",
+    "writeConnectionSecretToRef",
+    "writeConnectionSecretsToNamespace",
+];
+
+/// Two ways to say one thing: naming either drops both from what is inherited.
+const ALTERNATIVES: [[&str; 2]; 2] = [["machineType", "size"], ["count", "autoscaling"]];
+
+/// A claim with its defaults applied. Values that could not be read are missing from it.
+#[derive(Debug, Default)]
+pub struct Claim {
+    /// Where its fields are in the XR.
+    pub root: String,
+    /// The cluster's settings; the pools are in `pools`.
+    pub spec: ClusterSpec,
+    /// `spec` as JSON.
+    pub fields: Object,
+    /// What the claim itself says about the cluster, without `rollout`.
+    pub own: Object,
+    /// Sorted by name.
+    pub pools: Vec<Pool>,
+    /// Whether the pools come from the Input's defaults.
+    pub pools_inherited: bool,
+    /// Whether every pool that the claim lists is in `pools`.
+    pub pools_complete: bool,
+}
+
+#[derive(Debug)]
+pub struct Pool {
+    pub name: PoolName,
+    pub cloud_name: Option<String>,
+    pub default: Option<bool>,
+    pub settings: PoolSettings,
+    /// `settings` as JSON.
+    pub fields: Object,
+    /// What the pool itself says.
+    pub own: Object,
+}
+
+impl Input {
+    pub fn read(mut input: Object, faults: &mut Faults) -> Self {
+        input.retain(|key, _| !["apiVersion", "kind", "metadata"].contains(&key.as_str()));
+        let mut input = Value::Object(input);
+        INPUT.check(&mut input, Place::Root("input"), faults);
+        let input = Self::deserialize(input).unwrap_or_default();
+        for field in input.policy.allow.iter().filter(|field| *field != "*") {
+            if !GUARDED_FIELDS.contains(&field.as_str()) {
+                let cure = format!("use \"*\" or any of {}", GUARDED_FIELDS.join(", "));
+                faults.add(
+                    "input.policy.allow",
+                    format!("{field:?} is not a guarded field; {cure}"),
+                );
+            }
+        }
+        for path in input.policy.locked.iter().filter(|path| !SPEC.has(path)) {
+            faults.add(
+                "input.policy.locked",
+                format!("{path:?} is not a field; write a path like network.private"),
+            );
+        }
+        input
+    }
+}
+
+impl Claim {
+    /// `xr_spec` is the XR's whole `spec`.
+    pub fn read(mut xr_spec: Object, input: &Input, faults: &mut Faults) -> Self {
+        let root = input.spec_from().to_owned();
+        xr_spec.retain(|key, _| !CROSSPLANE_FIELDS.contains(&key.as_str()));
+        let found = match root.strip_prefix("spec.") {
+            Some(path) => xr_spec.take(path),
+            None => Some(xr_spec.into()),
+        };
+        let Some(mut own) = found else {
+            faults.add_unreadable(
+                &root,
+                "is missing, and the Input's specFrom points at it; add it, or correct specFrom",
+            );
+            return Self {
+                root,
+                ..Self::default()
+            };
+        };
+        let listed = own["nodePools"].as_array().map(Vec::len);
+        SPEC.check(&mut own, Place::Root(&root), faults);
+        let mut own = into_object(own);
+
+        let mut fields = input.defaults.clone();
+        let inherited_pools = fields.remove("nodePools");
+        let own_pools = own.remove("nodePools");
+        overlay(&mut fields, &own);
+        own.remove("rollout");
+        for layer in [&mut own, &mut fields] {
+            if let Some(Value::Object(pool_defaults)) = layer.get_mut("nodePoolDefaults") {
+                sort_sets(pool_defaults);
+            }
+        }
+        let pool_defaults = fields
+            .remove("nodePoolDefaults")
+            .map(into_object)
+            .unwrap_or_default();
+
+        let mut claim = Self {
+            spec: ClusterSpec::deserialize(&fields).unwrap_or_else(|error| {
+                faults.add_unreadable(&root, error.to_string());
+                ClusterSpec::default()
+            }),
+            pools_inherited: own_pools.is_none() && inherited_pools.is_some(),
+            pools: Vec::new(),
+            pools_complete: false,
+            root,
+            fields,
+            own,
+        };
+        if let Some(Value::Array(pools)) = own_pools.or(inherited_pools) {
+            for own in pools.into_iter().map(into_object) {
+                let pool = claim.read_pool(own, &pool_defaults, input, faults);
+                claim.pools.extend(pool);
+            }
+        }
+        claim.pools.sort_by(|a, b| a.name.cmp(&b.name));
+        claim.pools_complete = !faults.is_unreadable(&claim.path("nodePools"))
+            && listed.is_none_or(|listed| listed == claim.pools.len());
+        validate::check(&claim, input, faults);
+        claim
+    }
+
+    fn read_pool(
+        &self,
+        mut own: Object,
+        defaults: &Object,
+        input: &Input,
+        faults: &mut Faults,
+    ) -> Option<Pool> {
+        sort_sets(&mut own);
+        let mut fields = defaults.clone();
+        overlay(&mut fields, &own);
+        sort_sets(&mut fields);
+        let read = PoolSpec::deserialize(&fields);
+        let PoolSpec {
+            name,
+            cloud_name,
+            default,
+            mut settings,
+        } = read
+            .map_err(|error| faults.add_unreadable(self.path("nodePools"), error.to_string()))
+            .ok()?;
+        // Every pool inherits `after`, the pool that it names included.
+        if !own.contains_key("after") {
+            settings.after.retain(|before| *before != name);
+        }
+        if let Some(size) = &settings.size {
+            let path = self.pool_path(&name, "size");
+            match input.sizes.get(size) {
+                _ if settings.machine_type.is_some() => {
+                    faults.add(path, "cannot go with machineType; keep one")
+                }
+                Some(machine_type) => {
+                    fields.put("machineType", machine_type.clone());
+                    settings.machine_type = Some(machine_type.clone());
+                }
+                None => {
+                    let known: Vec<_> = input.sizes.keys().map(String::as_str).collect();
+                    let cure = match nearest(size, known.iter().copied()) {
+                        Some(meant) => format!("did you mean {meant}?"),
+                        None if known.is_empty() => "it has none, so use machineType".into(),
+                        None => format!("use one of {}", known.join(", ")),
+                    };
+                    faults.add_unreadable(
+                        path,
+                        format!("{size:?} is not one of the Input's sizes; {cure}"),
+                    );
+                }
+            }
+        }
+        Some(Pool {
+            name,
+            cloud_name,
+            default,
+            settings,
+            fields,
+            own,
+        })
+    }
+
+    pub fn pool(&self, name: &PoolName) -> Option<&Pool> {
+        let index = self
+            .pools
+            .binary_search_by(|pool| pool.name.cmp(name))
+            .ok()?;
+        self.pools.get(index)
+    }
+
+    /// The path of one of the cluster's fields, for a fault.
+    pub fn path(&self, field: &str) -> String {
+        format!("{}.{field}", self.root)
+    }
+
+    /// The path of a pool's field, or with no field of the pool.
+    pub fn pool_path(&self, pool: &PoolName, field: &str) -> String {
+        let dot = if field.is_empty() { "" } else { "." };
+        format!("{}.nodePools[{pool}]{dot}{field}", self.root)
+    }
+}
+
+impl Pool {
+    /// Drops whatever the pool only inherits of `field`, and says whether there was any.
+    pub fn disinherit(&mut self, field: &str) -> bool {
+        let own = self.own.at(field);
+        if own == self.fields.at(field) {
+            return false;
+        }
+        match own {
+            Some(own) => self.fields.put(field, own.clone()),
+            None => drop(self.fields.take(field)),
+        }
+        if let Ok(settings) = PoolSettings::deserialize(&self.fields) {
+            self.settings = PoolSettings {
+                after: std::mem::take(&mut self.settings.after),
+                ..settings
+            };
+        }
+        true
+    }
+}
+
+fn into_object(value: Value) -> Object {
+    match value {
+        Value::Object(object) => object,
+        _ => Object::new(),
+    }
+}
+
+/// Maps merge by key and taints by key and effect. Any other value replaces the inherited one.
+fn overlay(inherited: &mut Object, own: &Object) {
+    for pair in ALTERNATIVES {
+        for (named, other) in [(pair[0], pair[1]), (pair[1], pair[0])] {
+            if own.contains_key(named) && !own.contains_key(other) {
+                inherited.remove(other);
+            }
+        }
+    }
+    for (key, value) in own {
+        match (key.as_str(), inherited.get_mut(key), value) {
+            ("nodePoolDefaults", Some(Value::Object(below)), Value::Object(above)) => {
+                overlay(below, above)
+            }
+            ("taints", Some(Value::Array(below)), Value::Array(above)) => {
+                below.retain(|taint| {
+                    !above
+                        .iter()
+                        .any(|other| taint_identity(other) == taint_identity(taint))
+                });
+                below.extend(above.iter().cloned());
+            }
+            (_, Some(below), _) => merge_maps(below, value),
+            (_, None, _) => drop(inherited.insert(key.clone(), value.clone())),
+        }
+    }
+}
+
+/// Unlike a merge patch this keeps nulls, which `overrides` needs for later.
+fn merge_maps(inherited: &mut Value, own: &Value) {
+    match (inherited, own) {
+        (Value::Object(below), Value::Object(above)) => {
+            for (key, value) in above {
+                merge_maps(below.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (inherited, _) => *inherited = own.clone(),
+    }
+}
+
+fn taint_identity(taint: &Value) -> (Option<&str>, Option<&str>) {
+    (taint["key"].as_str(), taint["effect"].as_str())
+}
+
+/// Puts a pool's unordered lists in one order, so that reordering them changes nothing.
+fn sort_sets(pool: &mut Object) {
+    for (key, value) in pool {
+        match (key.as_str(), value) {
+            ("taints", Value::Array(taints)) => {
+                taints.sort_by(|a, b| taint_identity(a).cmp(&taint_identity(b)))
+            }
+            ("zones" | "subnets" | "after" | "ignoreChanges", Value::Array(texts)) => {
+                texts.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+                texts.dedup();
+            }
+            _ => {}
+        }
+    }
+}

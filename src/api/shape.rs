@@ -1,0 +1,267 @@
+//! Checks a value against the schema of its Rust type, so that one pass reports every unknown
+//! field and wrong type. What is wrong is taken out, and the rest then deserializes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use regex_lite::Regex;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+use super::{Faults, Object};
+
+/// A type's JSON schema, with nothing left as a reference.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
+}
+
+pub enum Shape {
+    /// Anything, as in a merge patch, where even null has a meaning.
+    Free,
+    Flag,
+    Whole {
+        min: u64,
+        max: u64,
+    },
+    Text {
+        max: usize,
+        pattern: Option<(Regex, String)>,
+    },
+    OneOf(Vec<String>),
+    List {
+        item: Box<Shape>,
+        max: usize,
+    },
+    Map(Box<Shape>),
+    Fields {
+        known: BTreeMap<String, Shape>,
+        required: Vec<String>,
+    },
+}
+
+/// Where a value is. It is only turned into text when there is a fault to report.
+#[derive(Clone, Copy)]
+pub enum Place<'a> {
+    Root(&'a str),
+    Field(&'a Place<'a>, &'a str),
+    Item(&'a Place<'a>, &'a dyn fmt::Display),
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root(root) => f.write_str(root),
+            Self::Field(parent, field) => write!(f, "{parent}.{field}"),
+            Self::Item(parent, label) => write!(f, "{parent}[{label}]"),
+        }
+    }
+}
+
+impl Shape {
+    pub fn of<T: JsonSchema>() -> Self {
+        Self::from_schema(&schema_of::<T>())
+    }
+
+    fn from_schema(schema: &Value) -> Self {
+        let texts = |key| {
+            let items = schema[key].as_array().into_iter().flatten();
+            items
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
+        let limit = |key, otherwise| schema[key].as_u64().unwrap_or(otherwise);
+        // An optional value is `[its type, "null"]`, or `anyOf` its schema and null.
+        if let Some(present) = schema["anyOf"].get(0) {
+            return Self::from_schema(present);
+        }
+        match schema["type"].as_str().or(schema["type"][0].as_str()) {
+            _ if schema["enum"].is_array() => Self::OneOf(texts("enum")),
+            Some("boolean") => Self::Flag,
+            Some("integer") => Self::Whole {
+                min: limit("minimum", 0),
+                max: limit("maximum", u32::MAX.into()),
+            },
+            Some("array") => Self::List {
+                item: Box::new(Self::from_schema(&schema["items"])),
+                max: limit("maxItems", 1000) as usize,
+            },
+            Some("object") => match (
+                schema["properties"].as_object(),
+                &schema["additionalProperties"],
+            ) {
+                (Some(fields), _) => Self::Fields {
+                    known: fields
+                        .iter()
+                        .map(|(name, field)| (name.clone(), Self::from_schema(field)))
+                        .collect(),
+                    required: texts("required"),
+                },
+                (None, values @ Value::Object(_)) => Self::Map(Box::new(Self::from_schema(values))),
+                (None, _) => Self::Free,
+            },
+            _ => {
+                let pattern = schema["pattern"]
+                    .as_str()
+                    .and_then(|pattern| Regex::new(pattern).ok());
+                let pattern = pattern.map(|pattern| (pattern, schema["example"].to_string()));
+                Self::Text {
+                    max: limit("maxLength", 2048) as usize,
+                    pattern,
+                }
+            }
+        }
+    }
+
+    /// Whether `path` names a field, or a key of a map.
+    pub fn has(&self, path: &str) -> bool {
+        let (first, rest) = path
+            .split_once('.')
+            .map_or((path, None), |(first, rest)| (first, Some(rest)));
+        match self {
+            Self::Fields { known, .. } => known
+                .get(first)
+                .is_some_and(|field| rest.is_none_or(|rest| field.has(rest))),
+            Self::Map(_) | Self::Free => true,
+            _ => false,
+        }
+    }
+
+    /// Reports what is wrong in `value`, and says whether what is left of it can be kept.
+    pub fn check(&self, value: &mut Value, place: Place, faults: &mut Faults) -> bool {
+        match self.mend(value, place, faults) {
+            Ok(kept) => kept,
+            Err(message) => {
+                faults.add_unreadable(place, message);
+                false
+            }
+        }
+    }
+
+    fn mend(&self, value: &mut Value, place: Place, faults: &mut Faults) -> Result<bool, String> {
+        match (self, &mut *value) {
+            (Self::Free, Value::Object(_)) | (Self::Flag, Value::Bool(_)) => Ok(true),
+            (Self::Flag, _) => Err("must be true or false, without quotes".into()),
+            (Self::Whole { min, max }, _) => match value.as_u64() {
+                Some(number) if (*min..=*max).contains(&number) => Ok(true),
+                _ => Err(format!(
+                    "must be a whole number from {min} to {max}, without quotes"
+                )),
+            },
+            // People write `zones: [1, 2]` and `enabled: true` and mean the text.
+            (Self::Text { .. }, Value::Number(_) | Value::Bool(_)) => {
+                let hint = if value.is_f64() {
+                    ", in quotes: without them YAML reads 1.30 as 1.3"
+                } else {
+                    ""
+                };
+                *value = value.to_string().into();
+                self.mend(value, place, faults)
+                    .map_err(|message| message + hint)
+            }
+            (Self::Text { max, pattern }, Value::String(text)) => match pattern {
+                _ if text.len() > *max => Err(format!("is too long; use at most {max} characters")),
+                Some((pattern, example)) if !pattern.is_match(text) => Err(format!(
+                    "{text:?} is not in the right form; write it like {example}"
+                )),
+                _ => Ok(true),
+            },
+            (Self::Text { .. }, _) => Err("must be text".into()),
+            (Self::OneOf(choices), _) => match choices.iter().any(|choice| value == choice) {
+                true => Ok(true),
+                false => Err(format!("must be one of {}", choices.join(", "))),
+            },
+            (Self::List { max, .. }, Value::Array(items)) if items.len() > *max => {
+                Err(format!("has {} entries; list at most {max}", items.len()))
+            }
+            (Self::List { item: shape, .. }, Value::Array(items)) => {
+                let mut index = 0;
+                items.retain_mut(|item| {
+                    // By name where there is one, so that reordering the list changes no message.
+                    let name = item
+                        .get("name")
+                        .or(item.get("key"))
+                        .and_then(Value::as_str)
+                        .map(str::to_owned);
+                    let label = name
+                        .as_ref()
+                        .map_or(&index as &dyn fmt::Display, |name| name);
+                    let kept = shape.check(item, Place::Item(&place, label), faults);
+                    index += 1;
+                    kept
+                });
+                Ok(true)
+            }
+            (Self::List { .. }, _) => Err("must be a list, such as [a, b]".into()),
+            (Self::Map(shape), Value::Object(entries)) => {
+                entries.retain(|key, entry| {
+                    !entry.is_null() && shape.check(entry, Place::Field(&place, key), faults)
+                });
+                Ok(true)
+            }
+            (Self::Fields { known, required }, Value::Object(fields)) => {
+                Ok(check_fields(known, required, fields, place, faults))
+            }
+            (Self::Free | Self::Map(_) | Self::Fields { .. }, _) => {
+                Err("must be a map of keys and values".into())
+            }
+        }
+    }
+}
+
+fn check_fields(
+    known: &BTreeMap<String, Shape>,
+    required: &[String],
+    fields: &mut Object,
+    place: Place,
+    faults: &mut Faults,
+) -> bool {
+    fields.retain(|name, value| match known.get(name) {
+        Some(shape) => !value.is_null() && shape.check(value, Place::Field(&place, name), faults),
+        None => {
+            let cure = match nearest(name, known.keys().map(String::as_str)) {
+                Some(meant) => {
+                    faults.excuse(Place::Field(&place, meant).to_string());
+                    format!("did you mean {meant}?")
+                }
+                None => format!(
+                    "use one of {}",
+                    known.keys().cloned().collect::<Vec<_>>().join(", ")
+                ),
+            };
+            faults.add_unreadable(
+                Place::Field(&place, name),
+                format!("is not a known field; {cure}"),
+            );
+            false
+        }
+    });
+    let missing: Vec<_> = required
+        .iter()
+        .filter(|name| !fields.contains_key(*name))
+        .collect();
+    for name in &missing {
+        faults.add(Place::Field(&place, name), "is required; add it");
+    }
+    if !missing.is_empty() {
+        faults.excuse(place.to_string());
+    }
+    missing.is_empty()
+}
+
+/// The choice that `typed` is most likely a typo of.
+pub fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(64).collect();
+    let scored = choices
+        .into_iter()
+        .map(|choice| (strsim::jaro_winkler(&typed, &choice.to_lowercase()), choice));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, choice)| choice)
+}

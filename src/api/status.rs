@@ -1,0 +1,134 @@
+//! What the function reports on the XR and its claim.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{PoolName, TextMap, Version};
+
+/// The observed state of the cluster and its pools.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    /// The control plane's version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub version: Option<Version>,
+    /// The API server's URL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<String>,
+    /// Pools that are running, out of those wanted.
+    pub ready_pools: String,
+    /// Ids, the OIDC issuer and identities, for other resources to use.
+    pub outputs: TextMap,
+    /// What runs, what waits and why.
+    pub rollout: RolloutStatus,
+    /// One entry for each pool.
+    pub node_pools: Vec<PoolStatus>,
+    /// While adopting, how the cloud differs from the claim.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RolloutStatus {
+    /// Steps under way.
+    pub running: Vec<Activity>,
+    /// Steps that cannot start or go on yet.
+    pub waiting: Vec<Activity>,
+    /// Waits that a person ends by listing the token in `spec.rollout.approved`.
+    pub awaiting: Vec<Awaiting>,
+    /// When the next window opens, while a step waits for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_window: Option<String>,
+    /// The version that the control plane and every unpinned pool have reached, while nothing is rolling out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub settled_version: Option<Version>,
+    /// Every cluster that this one follows through `rollout.after`, directly or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Activity {
+    /// A pool's name, `cluster`, or the key of a supporting resource.
+    pub subject: String,
+    /// One word for tools.
+    pub reason: String,
+    /// A sentence for people.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Awaiting {
+    /// What to list in `spec.rollout.approved`.
+    pub token: String,
+    /// The kind of wait.
+    pub reason: AwaitingReason,
+    /// A pool's name, `cluster`, or the key of a supporting resource.
+    pub subject: String,
+    /// What approving means.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum AwaitingReason {
+    Approval,
+    Retire,
+    Failure,
+    Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PoolStatus {
+    /// The pool's name in the claim.
+    pub name: PoolName,
+    /// The name in the cloud of the generation that carries the load.
+    #[serde(default)]
+    pub cloud_name: String,
+    /// Its id in the cloud.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// What the pool is doing.
+    pub phase: Phase,
+    /// The nodes' Kubernetes version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub version: Option<Version>,
+    /// The number of nodes that the cloud last reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// What it is doing or waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub enum Phase {
+    Waiting,
+    Creating,
+    Ready,
+    Updating,
+    Upgrading,
+    Replacing,
+    Retiring,
+    Deleting,
+    Failed,
+    Observed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    /// The field in the claim.
+    pub field: String,
+    /// What the claim asks for.
+    pub claim: String,
+    /// What the cloud has.
+    pub cloud: String,
+    /// Whether it stops `adopt: Manage`, since mending it would disrupt or resize something.
+    pub blocking: bool,
+}

@@ -1,9 +1,10 @@
 //! A Crossplane composition function that creates AKS, GKE and EKS clusters and changes them safely.
 
-mod cli;
 mod api;
+mod cli;
 mod engine;
 mod forecast;
+mod manifests;
 mod server;
 mod wire;
 

@@ -82,6 +82,7 @@ pub struct PoolSettings {
     #[schemars(length(max = 253))]
     pub revision: Option<String>,
     /// Pools that are created and upgraded before this one, and removed after it.
+    #[schemars(length(max = super::MAX_POOLS))]
     pub after: Vec<PoolName>,
     /// Refuses to remove or replace the pool.
     pub protect: Option<bool>,

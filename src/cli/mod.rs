@@ -1,7 +1,7 @@
 //! The command line. With no command, the binary serves gRPC.
 
 mod claim;
-mod files;
+pub mod files;
 mod render;
 
 use std::io::{self, Write};
@@ -35,6 +35,13 @@ struct Cli {
 enum Command {
     /// Print the resources that a claim becomes
     Render(render::Args),
+    /// Write the XRDs and the Input's CRD
+    #[command(after_help = "Example:\n  function-kubernetes-cluster manifests package")]
+    Manifests {
+        /// The folder to write them under
+        #[arg(value_hint = clap::ValueHint::DirPath)]
+        dir: std::path::PathBuf,
+    },
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(function-kubernetes-cluster completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -60,6 +67,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         None => server::serve(cli.server)?,
         Some(Command::Render(args)) => return render::run(&args),
+        Some(Command::Manifests { dir }) => crate::manifests::write(&dir)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             let name = env!("CARGO_PKG_NAME");

@@ -140,6 +140,10 @@ fn acceptor(files: &Result<Files, String>) -> anyhow::Result<TlsAcceptor> {
     }
     check_unexpired(&chain[0], &roots)?;
 
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, as the docs say"
+    )]
     let provider = Arc::new(crypto::ring::default_provider());
     let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
     let config = ServerConfig::builder_with_provider(provider)

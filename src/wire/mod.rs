@@ -16,6 +16,7 @@ pub use writer::write;
 
 pub use v1 as proto;
 
+#[expect(clippy::enum_variant_names, reason = "the names are Crossplane's")]
 pub mod v1 {
     tonic::include_proto!("apiextensions.r#fn.proto.v1");
 }

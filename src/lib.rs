@@ -2,9 +2,12 @@
 
 mod api;
 mod cli;
+mod cloud;
 mod engine;
 mod forecast;
 mod manifests;
+mod planner;
+mod record;
 mod server;
 mod wire;
 

@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::Object;
@@ -39,18 +41,21 @@ impl fmt::Display for Digest {
 
 /// A digest of each field of a cluster or pool, to tell later which fields an edit left alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct FieldDigests(Vec<Digest>);
+pub struct FieldDigests(BTreeMap<String, Digest>);
 
 impl FieldDigests {
-    pub fn of(fields: &Object) -> Self {
-        Self(fields.iter().map(|field| Digest::of(&field)).collect())
+    pub fn of<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Self {
+        Self(
+            fields
+                .into_iter()
+                .map(|(field, value)| (field.clone(), Digest::of(value)))
+                .collect(),
+        )
     }
 
-    /// Whether `field` had the value that it has in `fields`. An unset field counts as unchanged.
+    /// Whether `field` was as it is in `fields`, set or unset.
     pub fn has_same(&self, field: &str, fields: &Object) -> bool {
-        fields
-            .get_key_value(field)
-            .is_none_or(|field| self.0.contains(&Digest::of(&field)))
+        self.0.get(field).copied() == fields.get(field).map(Digest::of)
     }
 }
 

@@ -44,6 +44,12 @@ impl Input {
         self.spec_from.as_deref().unwrap_or("spec")
     }
 
+    pub fn secret_namespace(&self) -> &str {
+        self.secret_namespace
+            .as_deref()
+            .unwrap_or("crossplane-system")
+    }
+
     pub fn status_to(&self) -> &str {
         self.status_to.as_deref().unwrap_or("status")
     }

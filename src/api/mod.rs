@@ -25,7 +25,7 @@ pub use shape::{nearest, schema_of};
 pub use status::*;
 pub use validate::parse_cidr;
 pub use version::Version;
-pub use window::{Period, Schedule, UtcWindow, Window};
+pub use window::{Period, Schedule, Window};
 
 pub const GROUP: &str = "compute.fn.crossplane.io";
 pub const API_VERSION: &str = "compute.fn.crossplane.io/v1alpha1";

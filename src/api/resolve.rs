@@ -230,6 +230,10 @@ impl Claim {
 }
 
 impl Pool {
+    pub fn name_to_adopt(&self) -> &str {
+        self.cloud_name.as_deref().unwrap_or(self.name.as_str())
+    }
+
     /// Drops whatever the pool only inherits of `field`, and says whether there was any.
     pub fn disinherit(&mut self, field: &str) -> bool {
         let own = self.own.at(field);

@@ -24,6 +24,9 @@ pub struct Status {
     pub rollout: RolloutStatus,
     /// One entry for each pool.
     pub node_pools: Vec<PoolStatus>,
+    /// True from when `deletionProtection` is asked for until every resource can be deleted again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deletion_protection: bool,
     /// While adopting, how the cloud differs from the claim.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<Difference>,

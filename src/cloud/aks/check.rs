@@ -1,0 +1,226 @@
+//! What Azure would refuse.
+
+use std::net::IpAddr;
+
+use super::draft::{
+    CHANNELS, DISK_TYPES, SPOT_KEY, TIERS, has_gpu, is_critical_addons_only, subnet_of,
+};
+use crate::api::{Amount, Effect, Mode, Pool, Strategy, parse_cidr};
+use crate::cloud::{Context, Objections, is_name};
+
+pub fn cluster(context: &Context, objections: &mut Objections) {
+    let spec = &context.claim.spec;
+    let inner = |c: &u8| c.is_ascii_alphanumeric() || b"-_".contains(c);
+    if !is_name(context.cluster_name, 63, u8::is_ascii_alphanumeric, inner) {
+        objections.wrong(
+            "clusterName",
+            "AKS takes at most 63 letters, digits, '-' and '_', with a letter or digit at each end",
+        );
+    }
+    if spec
+        .version
+        .as_ref()
+        .is_some_and(|version| version.build.is_some())
+    {
+        objections.wrong(
+            "version",
+            "AKS takes a minor or a patch, such as \"1.33\" or \"1.33.2\"",
+        );
+    }
+    objections.one_of("upgradeChannel", spec.upgrade_channel.as_deref(), &CHANNELS);
+    objections.one_of("tier", spec.tier.as_deref(), &TIERS);
+    if context.claim.pools.len() > 100 {
+        objections.wrong(
+            "nodePools",
+            "an AKS cluster has at most 100 pools; merge some",
+        );
+    }
+    if spec.network.subnets.len() > 1 {
+        objections.wrong(
+            "network.subnets",
+            "AKS takes one subnet here; give each pool its own in subnets",
+        );
+    }
+    if spec.network.private == Some(true) && !spec.network.authorized_ranges.is_empty() {
+        objections.wrong(
+            "network.authorizedRanges",
+            "AKS has none on a private cluster; remove them, or network.private",
+        );
+    }
+    if let Some((address, length)) = spec.network.service_cidr.as_deref().and_then(parse_cidr)
+        && !(matches!(address, IpAddr::V4(_)) && (13..=28).contains(&length))
+    {
+        objections.wrong(
+            "network.serviceCidr",
+            "AKS takes an IPv4 range from /13 to /28",
+        );
+    }
+    if spec.identity.nodes.is_some() && spec.identity.cluster.is_none() && !context.preexisting {
+        objections.wrong(
+            "identity.nodes",
+            "AKS takes one only when the cluster has its own too; set identity.cluster",
+        );
+    }
+    if spec.adopt.is_some()
+        && spec.existing_cluster.is_none()
+        && spec.account.resource_group.is_none()
+    {
+        objections.wrong(
+            "account.resourceGroup",
+            "is required with adopt; name the cluster's resource group",
+        );
+    }
+}
+
+pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
+    let settings = &pool.settings;
+    let inline = context.is_inline(pool);
+    let limit = super::kinds::RULES.pool_name_limit(settings.is_windows());
+    if !is_name(pool.name.as_str(), limit, u8::is_ascii_lowercase, |c| {
+        c.is_ascii_lowercase() || c.is_ascii_digit()
+    }) {
+        objections.wrong(
+            "name",
+            format!("AKS takes at most {limit} lower-case letters and digits here, a letter first"),
+        );
+    }
+    if settings
+        .version
+        .as_ref()
+        .is_some_and(|version| version.build.is_some())
+    {
+        objections.wrong(
+            "version",
+            "AKS takes a minor or a patch, such as \"1.33\" or \"1.33.2\"",
+        );
+    }
+    if let Some(size) = settings.node_count() {
+        let field = if size.is_autoscaled() {
+            "autoscaling"
+        } else {
+            "count"
+        };
+        if size.max() > 1000 {
+            objections.wrong(field, "an AKS pool has at most 1000 nodes; split it");
+        } else if inline && size.min() == 0 && settings.mode != Some(Mode::System) {
+            objections.wrong(field, "the AKS default pool needs a node; set at least 1");
+        }
+    }
+    if settings
+        .max_pods
+        .is_some_and(|pods| !(10..=250).contains(&pods))
+    {
+        objections.wrong("maxPods", "AKS takes 10 to 250");
+    }
+    objections.one_of("diskType", settings.disk_type.as_deref(), &DISK_TYPES);
+    if settings.gpu.is_some() && !has_gpu(settings) {
+        objections.cannot(
+            "gpu",
+            "on AKS the machine type decides it; choose an N-series size",
+        );
+    }
+    if settings.subnets.len() > 1 {
+        objections.wrong("subnets", "an AKS pool has one subnet; keep one");
+    }
+    let lacks_network = context
+        .inline_pool
+        .is_some_and(|default| subnet_of(context, default).is_none());
+    if !settings.subnets.is_empty() && lacks_network && !context.preexisting {
+        objections.wrong(
+            "subnets",
+            "on AKS the cluster must then be in that network too; set network.subnets",
+        );
+    }
+    objections.reserved_labels(&settings.labels, |key, value| {
+        let is_azures_own = settings.is_spot() && (key, value) == (SPOT_KEY, "spot");
+        (key.starts_with("kubernetes.azure.com/") || key.starts_with("kubernetes.io/"))
+            && !is_azures_own
+    });
+    if settings.is_windows()
+        && !inline
+        && context.claim.spec.windows_admin.is_none()
+        && !context.preexisting
+    {
+        objections.wrong(
+            "os",
+            "AKS runs Windows only on a cluster that was created with windowsAdmin; set it",
+        );
+    }
+    upgrade(pool, objections);
+
+    if inline {
+        default_pool(pool, objections);
+    } else if settings.mode == Some(Mode::System)
+        && settings.taints.iter().any(|taint| {
+            taint.effect != Effect::PreferNoSchedule && taint.key != "CriticalAddonsOnly"
+        })
+    {
+        objections.cannot(
+            "taints",
+            "an AKS System pool takes no hard taint but CriticalAddonsOnly; remove the others",
+        );
+    }
+}
+
+fn upgrade(pool: &Pool, objections: &mut Objections) {
+    let settings = &pool.settings;
+    let (surge, unavailable) = (settings.upgrade.max_surge, settings.upgrade.max_unavailable);
+    let is_used = |amount: Option<Amount>| amount.is_some_and(|amount| !amount.is_zero());
+    if settings.is_spot() {
+        for (field, _) in [
+            ("upgrade.maxSurge", surge),
+            ("upgrade.maxUnavailable", unavailable),
+        ]
+        .iter()
+        .filter(|(_, set)| set.is_some())
+        {
+            objections.cannot(field, "an AKS spot pool has no upgrade settings; remove it");
+        }
+    } else if is_used(unavailable) && settings.mode == Some(Mode::System) {
+        objections.cannot(
+            "upgrade.maxUnavailable",
+            "an AKS System pool cannot have it; use upgrade.maxSurge",
+        );
+    } else if is_used(surge) && is_used(unavailable) {
+        for field in ["upgrade.maxUnavailable", "upgrade.maxSurge"] {
+            objections.cannot(
+                field,
+                "AKS takes maxSurge or maxUnavailable, not both; keep one",
+            );
+        }
+    } else if surge.is_some_and(Amount::is_zero) && !is_used(unavailable) {
+        objections.cannot(
+            "upgrade.maxSurge",
+            "AKS cannot roll with neither a surge nor unavailable nodes; raise one",
+        );
+    }
+}
+
+fn default_pool(pool: &Pool, objections: &mut Objections) {
+    let settings = &pool.settings;
+    if settings.mode == Some(Mode::User) {
+        objections.cannot("mode", "the AKS default pool is always System; remove it");
+    }
+    if settings.is_windows() {
+        objections.cannot(
+            "os",
+            "the AKS default pool is always Linux; put Windows nodes in another pool",
+        );
+    }
+    if settings
+        .upgrade
+        .strategy
+        .is_some_and(|strategy| strategy != Strategy::InPlace)
+    {
+        objections.cannot(
+            "upgrade.strategy",
+            "the AKS default pool cannot be replaced, only rolled and rotated; remove it",
+        );
+    }
+    if !settings.taints.iter().all(is_critical_addons_only) {
+        objections.cannot(
+            "taints",
+            "the AKS default pool takes only CriticalAddonsOnly=true:NoSchedule; remove the others",
+        );
+    }
+}

@@ -1,0 +1,290 @@
+use std::sync::LazyLock;
+
+use crate::cloud::Unset::{Clears, Keeps, Replaces};
+use crate::cloud::{Kind, Rules, fields};
+use crate::planner::Class::{Harmless, Replacing, Rolling};
+use crate::record::CLUSTER_KEY;
+
+pub const RESOURCE_GROUP_KEY: &str = "resource-group";
+pub const INLINE_POOL: &str = "defaultNodePool";
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+    name: "aks",
+    title: "AKS",
+    cluster: cluster(),
+    pool: pool(),
+    inline_pool: Some((INLINE_POOL, default_pool())),
+    supports: vec![resource_group()],
+    lasting_keys: &[RESOURCE_GROUP_KEY],
+    kubeconfig_from: CLUSTER_KEY,
+    node_label: "kubernetes.azure.com/agentpool",
+    example_id: "/subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.ContainerService/managedClusters/NAME",
+    stem_limit: 54,
+    pool_name_limits: (12, 6),
+    skew: 3,
+    ready_means_healthy: false,
+    born_at_control_plane: false,
+    exact_versions: false,
+    bounds_write_size: false,
+    // OperationNotAllowed alone is not enough: Azure also uses it for an exceeded quota.
+    busy: &[
+        "in progress",
+        "in-progress",
+        "another operation",
+        "EtagMismatch",
+        "AKSOperationPreempted",
+    ],
+});
+
+fn resource_group() -> Kind {
+    Kind {
+        group: "azure",
+        kind: "ResourceGroup",
+        version: "v1beta1",
+        fields: fields(&[
+            (Replacing, Replaces, &[("location", "location")]),
+            (Harmless, Clears, &[("tags", "tags")]),
+        ]),
+        ..Kind::default()
+    }
+}
+
+fn cluster() -> Kind {
+    Kind {
+        group: "containerservice.azure",
+        kind: "KubernetesCluster",
+        version: "v1beta2",
+        fields: fields(&[
+            (
+                Harmless,
+                Clears,
+                &[
+                    ("tags", "tags"),
+                    ("automaticUpgradeChannel", "upgradeChannel"),
+                    (
+                        "apiServerAccessProfile.authorizedIpRanges",
+                        "network.authorizedRanges",
+                    ),
+                ],
+            ),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("skuTier", "tier"),
+                    ("workloadIdentityEnabled", "workloadIdentity"),
+                    ("oidcIssuerEnabled", "workloadIdentity"),
+                    ("maintenanceWindowNodeOs", "rollout.windows"),
+                    ("maintenanceWindowAutoUpgrade", "rollout.windows"),
+                    ("autoScalerProfile", "overrides"),
+                    ("azurePolicyEnabled", "overrides"),
+                    ("microsoftDefender", "overrides"),
+                    ("omsAgent", "overrides"),
+                ],
+            ),
+            (
+                Harmless,
+                Replaces,
+                &[(
+                    "azureActiveDirectoryRoleBasedAccessControl.adminGroupObjectIds",
+                    "identity.admins",
+                )],
+            ),
+            (Rolling, Clears, &[("identity", "identity.cluster")]),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("location", "location"),
+                    ("resourceGroupName", "account.resourceGroup"),
+                    ("kubeletIdentity", "identity.nodes"),
+                    ("networkProfile.podCidr", "network.podCidr"),
+                    ("networkProfile.serviceCidr", "network.serviceCidr"),
+                    ("networkProfile.dnsServiceIp", "network.serviceCidr"),
+                    ("privateClusterEnabled", "network.private"),
+                    ("windowsProfile.adminUsername", "windowsAdmin"),
+                    ("diskEncryptionSetId", "overrides"),
+                    ("dnsPrefix", "overrides"),
+                    ("nodeResourceGroup", "overrides"),
+                    ("privateDnsZoneId", "overrides"),
+                ],
+            ),
+        ]),
+        lacks: &[
+            ("account.project", "use account.resourceGroup"),
+            ("addons", "switch add-ons on through overrides"),
+            (
+                "network.vpc",
+                "a subnet's id names its network, so use network.subnets",
+            ),
+        ],
+        version_path: "kubernetesVersion",
+        owned: &[INLINE_POOL],
+        // Azure cannot take an issuer away again.
+        sticky: &["oidcIssuerEnabled"],
+        read_only: &[
+            "aciConnectorLinux.connectorIdentity",
+            "currentKubernetesVersion",
+            "fqdn",
+            "httpApplicationRoutingZoneName",
+            "id",
+            "identity.principalId",
+            "identity.tenantId",
+            "ingressApplicationGateway.effectiveGatewayId",
+            "ingressApplicationGateway.ingressApplicationGatewayIdentity",
+            "keyVaultSecretsProvider.secretIdentity",
+            "networkProfile.loadBalancerProfile.effectiveOutboundIps",
+            "networkProfile.natGatewayProfile.effectiveOutboundIps",
+            "nodeResourceGroupId",
+            "oidcIssuerUrl",
+            "omsAgent.omsAgentIdentity",
+            "portalFqdn",
+            "privateFqdn",
+            "webAppRouting.webAppRoutingIdentity",
+        ],
+        ..Kind::default()
+    }
+}
+
+/// Azure cannot change these on a scale set. A pool of its own is replaced; the default pool is rotated.
+const SHAPE: &[(&str, &str)] = &[
+    ("zones", "zones"),
+    ("vnetSubnetId", "subnets"),
+    ("nodePublicIpEnabled", "publicIPs"),
+    ("osDiskType", "diskType"),
+    ("fipsEnabled", "overrides"),
+    ("hostEncryptionEnabled", "overrides"),
+    ("kubeletConfig", "overrides"),
+    ("linuxOsConfig", "overrides"),
+    ("podSubnetId", "overrides"),
+    ("snapshotId", "overrides"),
+    ("ultraSsdEnabled", "overrides"),
+];
+
+/// Like [`SHAPE`], but Azure keeps the value when the field is left out.
+const COMPUTED_SHAPE: &[(&str, &str)] = &[
+    ("vmSize", "machineType"),
+    ("osDiskSizeGb", "diskSizeGb"),
+    ("maxPods", "maxPods"),
+    ("osSku", "image"),
+    ("kubeletDiskType", "overrides"),
+];
+
+const LABELS_AND_TAGS: &[(&str, &str)] = &[("nodeLabels", "labels"), ("tags", "tags")];
+
+const UPGRADE_SETTINGS: &[(&str, &str)] = &[
+    ("upgradeSettings.maxSurge", "upgrade.maxSurge"),
+    ("upgradeSettings.maxUnavailable", "upgrade.maxUnavailable"),
+    ("upgradeSettings", "overrides"),
+    ("scaleDownMode", "overrides"),
+];
+
+fn pool() -> Kind {
+    Kind {
+        group: "containerservice.azure",
+        kind: "KubernetesClusterNodePool",
+        version: "v1beta2",
+        fields: fields(&[
+            (Harmless, Clears, LABELS_AND_TAGS),
+            (
+                Harmless,
+                Clears,
+                &[
+                    ("nodeTaints", "taints"),
+                    ("minCount", "autoscaling"),
+                    ("maxCount", "autoscaling"),
+                ],
+            ),
+            (Harmless, Keeps, UPGRADE_SETTINGS),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("mode", "mode"),
+                    ("nodeCount", "count"),
+                    ("autoScalingEnabled", "autoscaling"),
+                ],
+            ),
+            (Replacing, Replaces, SHAPE),
+            (Replacing, Replaces, COMPUTED_SHAPE),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("priority", "spot"),
+                    ("evictionPolicy", "spot"),
+                    ("osType", "os"),
+                    ("gpuDriver", "gpu"),
+                ],
+            ),
+        ]),
+        lacks: &[
+            ("fallbackMachineTypes", "add a second pool instead"),
+            ("gpu.type", "the machine type decides it"),
+            ("gpu.count", "the machine type decides it"),
+        ],
+        version_path: "orchestratorVersion",
+        parent_path: Some("kubernetesClusterId"),
+        owned: &[
+            "name",
+            "nodeCount",
+            "autoScalingEnabled",
+            "minCount",
+            "maxCount",
+            "temporaryNameForRotation",
+        ],
+        sticky: &["vnetSubnetId"],
+        read_only: &["id", "nodeImageVersion"],
+        ..Kind::default()
+    }
+}
+
+fn default_pool() -> Kind {
+    Kind {
+        kind: INLINE_POOL,
+        fields: fields(&[
+            (Harmless, Clears, LABELS_AND_TAGS),
+            (
+                Harmless,
+                Clears,
+                &[("minCount", "autoscaling"), ("maxCount", "autoscaling")],
+            ),
+            (Harmless, Keeps, UPGRADE_SETTINGS),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("nodeCount", "count"),
+                    ("autoScalingEnabled", "autoscaling"),
+                ],
+            ),
+            (Rolling, Clears, SHAPE),
+            (Rolling, Keeps, COMPUTED_SHAPE),
+            (Rolling, Clears, &[("onlyCriticalAddonsEnabled", "taints")]),
+            (Replacing, Replaces, &[("gpuDriver", "gpu")]),
+        ]),
+        lacks: &[
+            ("fallbackMachineTypes", "add a second pool instead"),
+            ("gpu.type", "the machine type decides it"),
+            ("gpu.count", "the machine type decides it"),
+            (
+                "spot",
+                "it is always on demand; put spot nodes in another pool",
+            ),
+            ("upgrade.maxUnavailable", "use upgrade.maxSurge"),
+            (
+                "revision",
+                "Azure renews its nodes by itself; to get past a failed step, approve its token",
+            ),
+            ("retire", "it is never retired"),
+            ("retireDeadline", "it is never retired"),
+            ("after", "it is created with the cluster"),
+            (
+                "ignoreChanges",
+                "the provider cannot ignore a field inside the cluster's defaultNodePool",
+            ),
+        ],
+        parent_path: None,
+        ..pool()
+    }
+}

@@ -1,0 +1,162 @@
+//! What Amazon would refuse.
+
+use std::net::IpAddr;
+
+use super::draft::{Machine, image_of};
+use super::supports::{addon_minor, max_pods_user_data};
+use crate::api::{Amount, Pool, TextMap, Version, parse_cidr};
+use crate::cloud::{Context, Objections, has_domain, is_name};
+
+pub const TIERS: [&str; 5] = ["standard", "tier-xl", "tier-2xl", "tier-4xl", "tier-8xl"];
+
+pub fn cluster(context: &Context, objections: &mut Objections) {
+    let (spec, network) = (&context.claim.spec, &context.claim.spec.network);
+    name("clusterName", context.cluster_name, 100, objections);
+    minor_only(spec.version.as_ref(), objections);
+    objections.one_of("tier", spec.tier.as_deref(), &TIERS);
+    tags(&spec.tags, 0, objections);
+    if network.subnets.len() < 2 && !context.preexisting {
+        objections.wrong(
+            "network.subnets",
+            "EKS needs subnets in at least two zones; list them",
+        );
+    }
+    if let (Some(asked), Some(actual)) = (&network.vpc, context.cluster.outputs.get("vpc"))
+        && asked != actual
+    {
+        objections.wrong(
+            "network.vpc",
+            format!("the subnets put the cluster in {actual}; correct it or remove it"),
+        );
+    }
+    if network.private == Some(true) && !network.authorized_ranges.is_empty() {
+        objections.wrong(
+            "network.authorizedRanges",
+            "EKS has none on a private cluster; remove them, or network.private",
+        );
+    }
+    if let Some((address, length)) = network.service_cidr.as_deref().and_then(parse_cidr)
+        && !(matches!(address, IpAddr::V4(address) if address.is_private())
+            && (12..=24).contains(&length))
+    {
+        objections.wrong(
+            "network.serviceCidr",
+            "EKS takes a private IPv4 range from /12 to /24",
+        );
+    }
+    let highest = spec.version.iter().chain(&context.cluster.version).max();
+    for addon in &spec.addons {
+        let field = format!("addons[{}]", addon.name);
+        name(&format!("{field}.name"), &addon.name, 63, objections);
+        if let (Some(needed), Some(highest)) = (addon_minor(addon), highest)
+            && highest.is_below(&needed)
+        {
+            objections.wrong(
+                &format!("{field}.version"),
+                format!("is ahead of the cluster's {highest}; lower it or raise version"),
+            );
+        }
+    }
+}
+
+pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
+    let settings = &pool.settings;
+    name("name", pool.name.as_str(), 63, objections);
+    minor_only(settings.version.as_ref(), objections);
+    tags(&settings.tags, context.claim.spec.tags.len(), objections);
+    if settings.public_ips == Some(false) {
+        objections.cannot("publicIPs", "EKS cannot honour it: the subnets decide it");
+    }
+    if settings
+        .upgrade
+        .max_unavailable
+        .is_some_and(|amount| amount.is_zero() || matches!(amount, Amount::Nodes(101..)))
+    {
+        objections.cannot(
+            "upgrade.maxUnavailable",
+            "EKS takes 1 to 100, as nodes or as a percentage",
+        );
+    }
+    objections.reserved_labels(&settings.labels, |key, _| {
+        key.starts_with("kubernetes.io/")
+            || key.starts_with("k8s.io/")
+            || has_domain(key, "eks.amazonaws.com")
+    });
+    for (key, _) in settings
+        .labels
+        .iter()
+        .filter(|(key, value)| key.len() > 63 || value.is_empty())
+    {
+        objections.wrong(
+            "labels",
+            format!("on EKS the key {key:?} and its value must each have 1 to 63 characters"),
+        );
+    }
+
+    let machine = Machine::of(settings.machine_type.as_deref().unwrap_or_default());
+    if settings
+        .fallback_machine_types
+        .iter()
+        .any(|fallback| Machine::of(fallback) != machine)
+    {
+        objections.cannot(
+            "fallbackMachineTypes",
+            "on EKS they share one image; list only types of the same architecture and GPU",
+        );
+    }
+    if settings.gpu.is_some() && machine.accelerator.is_none() {
+        objections.cannot(
+            "gpu",
+            "on EKS the machine type decides it; choose a g or p type",
+        );
+    }
+    let image = image_of(settings);
+    if image.starts_with("WINDOWS") != settings.is_windows() {
+        objections.cannot(
+            "image",
+            "does not go with the pool's os; change one of them",
+        );
+    }
+    if settings
+        .max_pods
+        .is_some_and(|pods| max_pods_user_data(&image, pods).is_none())
+    {
+        objections.cannot(
+            "maxPods",
+            "on EKS it can only be set for AL2023 and Bottlerocket images; remove it",
+        );
+    }
+}
+
+fn name(field: &str, name: &str, limit: usize, objections: &mut Objections) {
+    if !is_name(name, limit, u8::is_ascii_alphanumeric, |c| {
+        c.is_ascii_alphanumeric() || b"-_".contains(c)
+    }) {
+        objections.wrong(field, format!("EKS takes at most {limit} letters, digits, '-' and '_', with a letter or digit at each end"));
+    }
+}
+
+fn minor_only(version: Option<&Version>, objections: &mut Objections) {
+    if let Some(version) = version.filter(|version| version.patch.is_some()) {
+        objections.wrong(
+            "version",
+            format!("EKS picks the patch itself; write \"1.{}\"", version.minor),
+        );
+    }
+}
+
+fn tags(tags: &TextMap, inherited: usize, objections: &mut Objections) {
+    // The provider adds three of its own.
+    if tags.len() + inherited > 47 {
+        objections.wrong(
+            "tags",
+            "EKS has room for 47 tags on a resource, the cluster's included; remove some",
+        );
+    }
+    for key in tags.keys().filter(|key| key.starts_with("aws:")) {
+        objections.wrong(
+            "tags",
+            format!("the key {key:?} has a prefix that AWS reserves; remove it"),
+        );
+    }
+}

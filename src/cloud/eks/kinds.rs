@@ -1,0 +1,208 @@
+use std::sync::LazyLock;
+
+use crate::cloud::Unset::{Clears, Keeps, Replaces};
+use crate::cloud::{Kind, Rules, fields};
+use crate::planner::Class::{Harmless, Replacing, Rolling};
+
+pub const CLUSTER_ROLE_KEY: &str = "cluster-role";
+pub const NODE_ROLE_KEY: &str = "node-role";
+pub const CLUSTER_AUTH_KEY: &str = "cluster-auth";
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+    name: "eks",
+    title: "EKS",
+    cluster: cluster(),
+    pool: node_group(),
+    inline_pool: None,
+    supports: supports(),
+    lasting_keys: &[CLUSTER_ROLE_KEY, NODE_ROLE_KEY, CLUSTER_AUTH_KEY],
+    kubeconfig_from: CLUSTER_AUTH_KEY,
+    node_label: "eks.amazonaws.com/nodegroup",
+    example_id: "arn:aws:eks:REGION:ACCOUNT:cluster/NAME",
+    // Leaves room for a suffix in a role's 64 characters.
+    stem_limit: 50,
+    pool_name_limits: (63, 63),
+    // The API reference wants every group at the control plane's minor before that moves.
+    skew: 1,
+    ready_means_healthy: true,
+    born_at_control_plane: true,
+    exact_versions: true,
+    bounds_write_size: true,
+    busy: &["ResourceInUseException", "in progress", "not in ACTIVE"],
+});
+
+/// The place of each supporting kind in [`Rules::supports`].
+#[derive(Clone, Copy)]
+pub enum Supporting {
+    Role,
+    ClusterAuth,
+    Addon,
+    LaunchTemplate,
+}
+
+impl Supporting {
+    pub fn kind(self) -> &'static Kind {
+        &RULES.supports[self as usize]
+    }
+}
+
+fn supports() -> Vec<Kind> {
+    let kind = |group, kind, version| Kind {
+        group,
+        kind,
+        version,
+        ..Kind::default()
+    };
+    vec![
+        Kind {
+            outlives_users: true,
+            ..kind("iam.aws", "Role", "v1beta1")
+        },
+        kind("eks.aws", "ClusterAuth", "v1beta1"),
+        Kind {
+            fields: fields(&[(Rolling, Keeps, &[("addonVersion", "addons")])]),
+            owned: &["addonName", "clusterName", "region"],
+            learns_name: true,
+            ..kind("eks.aws", "Addon", "v1beta1")
+        },
+        Kind {
+            owned: &["name", "region"],
+            learns_name: true,
+            ..kind("ec2.aws", "LaunchTemplate", "v1beta2")
+        },
+    ]
+}
+
+fn cluster() -> Kind {
+    Kind {
+        group: "eks.aws",
+        kind: "Cluster",
+        version: "v1beta2",
+        fields: fields(&[
+            (Harmless, Clears, &[("tags", "tags")]),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("deletionProtection", "deletionProtection"),
+                    ("controlPlaneScalingConfig", "tier"),
+                    ("vpcConfig.subnetIds", "network.subnets"),
+                    ("vpcConfig.endpointPublicAccess", "network.private"),
+                    ("vpcConfig.endpointPrivateAccess", "network.private"),
+                    ("vpcConfig.publicAccessCidrs", "network.authorizedRanges"),
+                    ("enabledClusterLogTypes", "overrides"),
+                    ("upgradePolicy", "overrides"),
+                ],
+            ),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("region", "location"),
+                    ("roleArn", "identity.cluster"),
+                    (
+                        "kubernetesNetworkConfig.serviceIpv4Cidr",
+                        "network.serviceCidr",
+                    ),
+                    ("kubernetesNetworkConfig.ipFamily", "overrides"),
+                    (
+                        "accessConfig.bootstrapClusterCreatorAdminPermissions",
+                        "overrides",
+                    ),
+                    ("bootstrapSelfManagedAddons", "overrides"),
+                ],
+            ),
+        ]),
+        lacks: &[
+            (
+                "account.resourceGroup",
+                "the provider config decides the account",
+            ),
+            ("account.project", "the provider config decides the account"),
+            (
+                "identity.admins",
+                "compose an AccessEntry for each in another pipeline step",
+            ),
+            (
+                "network.podCidr",
+                "pods take their addresses from the subnets",
+            ),
+            ("upgradeChannel", "raise version instead"),
+            ("windowsAdmin", "Windows pools need none"),
+        ],
+        version_path: "version",
+        sticky: &["roleArn"],
+        read_only: &[
+            "arn",
+            "certificateAuthority",
+            "clusterId",
+            "createdAt",
+            "endpoint",
+            "id",
+            "identity",
+            "kubernetesNetworkConfig.serviceIpv6Cidr",
+            "platformVersion",
+            "status",
+            "tagsAll",
+            "vpcConfig.clusterSecurityGroupId",
+            "vpcConfig.vpcId",
+        ],
+        ..Kind::default()
+    }
+}
+
+fn node_group() -> Kind {
+    Kind {
+        group: "eks.aws",
+        kind: "NodeGroup",
+        version: "v1beta2",
+        fields: fields(&[
+            (
+                Harmless,
+                Clears,
+                &[("labels", "labels"), ("taint", "taints"), ("tags", "tags")],
+            ),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("scalingConfig.desiredSize", "count"),
+                    ("scalingConfig", "autoscaling"),
+                    ("updateConfig", "upgrade.maxUnavailable"),
+                    ("nodeRepairConfig", "overrides"),
+                    ("forceUpdateVersion", "overrides"),
+                ],
+            ),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("instanceTypes", "machineType"),
+                    ("capacityType", "spot"),
+                    ("amiType", "image"),
+                    ("diskSize", "diskSizeGb"),
+                    ("subnetIds", "subnets"),
+                    ("nodeRoleArn", "identity.nodes"),
+                    ("launchTemplate", "maxPods"),
+                ],
+            ),
+        ]),
+        lacks: &[
+            ("zones", "the subnets decide them"),
+            ("publicIPs", "the subnets decide it"),
+            ("gpu.type", "the machine type decides it"),
+            ("gpu.count", "the machine type decides it"),
+            (
+                "upgrade.maxSurge",
+                "EKS picks its own surge; use upgrade.maxUnavailable",
+            ),
+        ],
+        version_path: "version",
+        // An image release belongs to one minor, so sending it would undo an upgrade.
+        owned: &["clusterName", "region", "scalingConfig", "releaseVersion"],
+        identifying: &["clusterName", "region"],
+        sticky: &["nodeRoleArn", "subnetIds"],
+        read_only: &["arn", "id", "resources", "status", "tagsAll"],
+        ..Kind::default()
+    }
+}

@@ -1,0 +1,75 @@
+//! Amazon Elastic Kubernetes Service, through provider-upjet-aws 2.x.
+
+mod check;
+mod draft;
+mod kinds;
+mod observe;
+mod supports;
+
+use super::*;
+use crate::api::DottedPath;
+
+pub struct Eks;
+
+impl Cloud for Eks {
+    fn rules(&self) -> &'static Rules {
+        &kinds::RULES
+    }
+
+    fn locate(&self, id: &str) -> Option<Located> {
+        let parts: Vec<_> = id.split(':').collect();
+        let ["arn", _, "eks", region, _, resource] = parts[..] else {
+            return None;
+        };
+        let mut settings = Object::new();
+        settings.put("region", text(Some(region))?);
+        Some(Located {
+            name: text(resource.strip_prefix("cluster/"))?,
+            location: Some(region.into()),
+            settings,
+        })
+    }
+
+    fn check_cluster(&self, context: &Context, objections: &mut Objections) {
+        check::cluster(context, objections);
+    }
+
+    fn check_pool(&self, context: &Context, pool: &Pool, objections: &mut Objections) {
+        check::pool(context, pool, objections);
+    }
+
+    fn draft_cluster(&self, context: &Context) -> Draft {
+        draft::cluster(context)
+    }
+
+    fn draft_pool(&self, context: &Context, pool: &Pool) -> Draft {
+        draft::pool(context, pool)
+    }
+
+    fn finish_pool(&self, record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) {
+        draft::finish_pool(record, pool, spec);
+    }
+
+    fn observe(&self, kind: &Kind, at_provider: Raw) -> Result<Facts, wire::Error> {
+        observe::facts(kind, at_provider)
+    }
+
+    /// Two nodes for each zone, or `maxUnavailable` if that is more. Inherited subnets are taken for three zones.
+    fn surge(&self, settings: &PoolSettings, nodes: u32) -> u32 {
+        let zones = if settings.subnets.is_empty() {
+            3
+        } else {
+            settings.subnets.len() as u32
+        };
+        settings
+            .upgrade
+            .max_unavailable
+            .map_or(1, |amount| amount.of(nodes))
+            .max(2 * zones)
+    }
+
+    fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {
+        let caveat = "EKS overrides disruption budgets when it deletes a group; retire: Manual keeps the pool until you approve";
+        (occasion == Occasion::Delete).then(|| caveat.into())
+    }
+}

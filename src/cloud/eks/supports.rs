@@ -1,0 +1,192 @@
+//! The roles, add-ons and launch templates around an EKS cluster.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use super::kinds::{CLUSTER_AUTH_KEY, CLUSTER_ROLE_KEY, NODE_ROLE_KEY, Supporting};
+use crate::api::{Addon, Digest, DottedPath, Pool, Version};
+use crate::cloud::{Context, Support, Timing, map};
+
+const POD_IDENTITY_ADDON: &str = "eks-pod-identity-agent";
+
+pub fn of_cluster(context: &Context) -> Vec<Support> {
+    let spec = &context.claim.spec;
+    let mut policies = vec!["AmazonEKSClusterPolicy"];
+    if context
+        .claim
+        .pools
+        .iter()
+        .any(|pool| pool.settings.is_windows())
+    {
+        policies.push("AmazonEKSVPCResourceController");
+    }
+    // A token lives 15 minutes, and the copy that the claim publishes may be one ttl behind.
+    let auth = json!({"region": context.location, "clusterName": context.cluster_name, "refreshPeriod": "5m0s"});
+    let mut supports = vec![
+        role(
+            context,
+            CLUSTER_ROLE_KEY,
+            "eks.amazonaws.com",
+            &policies,
+            "roleArn",
+        ),
+        Support::new(
+            CLUSTER_AUTH_KEY,
+            Supporting::ClusterAuth.kind(),
+            None,
+            auth,
+            Timing::After,
+        ),
+    ];
+    supports.extend(spec.addons.iter().map(|listed| addon(context, listed)));
+    if spec.workload_identity == Some(true)
+        && spec
+            .addons
+            .iter()
+            .all(|listed| listed.name != POD_IDENTITY_ADDON)
+    {
+        supports.push(addon(
+            context,
+            &Addon {
+                name: POD_IDENTITY_ADDON.into(),
+                version: None,
+            },
+        ));
+    }
+    supports
+}
+
+pub fn node_role(context: &Context) -> Support {
+    let policies = [
+        "AmazonEC2ContainerRegistryPullOnly",
+        "AmazonEKSWorkerNodePolicy",
+        "AmazonEKS_CNI_Policy",
+    ];
+    role(
+        context,
+        NODE_ROLE_KEY,
+        "ec2.amazonaws.com",
+        &policies,
+        "nodeRoleArn",
+    )
+}
+
+fn role(
+    context: &Context,
+    key: &str,
+    service: &str,
+    policies: &[&str],
+    supplies: &'static str,
+) -> Support {
+    let partition = match context.location {
+        region if region.starts_with("cn-") => "aws-cn",
+        region if region.starts_with("us-gov-") => "aws-us-gov",
+        _ => "aws",
+    };
+    let trust = format!(
+        r#"{{"Version":"2012-10-17","Statement":[{{"Effect":"Allow","Principal":{{"Service":"{service}"}},"Action":"sts:AssumeRole"}}]}}"#
+    );
+    let arns: Vec<_> = policies
+        .iter()
+        .map(|policy| format!("arn:{partition}:iam::aws:policy/{policy}"))
+        .collect();
+    let settings = json!({"assumeRolePolicy": trust, "managedPolicyArns": arns, "tags": map(&context.claim.spec.tags)});
+    let timing = Timing::Before {
+        supplies: Some(supplies),
+    };
+    Support::new(
+        key,
+        Supporting::Role.kind(),
+        Some(format!("{}-{key}", context.stem)),
+        settings,
+        timing,
+    )
+}
+
+fn addon(context: &Context, addon: &Addon) -> Support {
+    let settings = json!({
+        "region": context.location,
+        "clusterName": context.cluster_name,
+        "addonName": addon.name,
+        "addonVersion": addon.version,
+        "resolveConflictsOnCreate": "OVERWRITE",
+        "resolveConflictsOnUpdate": "PRESERVE",
+        // Taking coredns off the list must not take DNS out of the cluster.
+        "preserve": true,
+    });
+    Support::new(
+        &format!("addon-{}", addon.name),
+        Supporting::Addon.kind(),
+        None,
+        settings,
+        Timing::Follows(addon_minor(addon)),
+    )
+}
+
+/// The minor that every node must have reached first. Only kube-proxy is versioned with Kubernetes.
+pub fn addon_minor(addon: &Addon) -> Option<Version> {
+    let version: Version = addon
+        .version
+        .as_ref()
+        .filter(|_| addon.name == "kube-proxy")?
+        .parse()
+        .ok()?;
+    Some(Version::of_minor(version.minor))
+}
+
+/// A template is named after its content and never edited, so other content is another template
+/// and, since a group cannot swap its template, another generation of the pool.
+pub fn launch_template(context: &Context, pool: &Pool, image: &str) -> Option<Support> {
+    let settings = &pool.settings;
+    let patch_key = format!("launch-template-{}", pool.name);
+    let patch = context.claim.spec.resource_overrides.get(&patch_key);
+    if settings.max_pods.is_none() && settings.disk_type.is_none() && patch.is_none() {
+        return None;
+    }
+    let (device, default_size) = match image {
+        _ if image.starts_with("WINDOWS") => ("/dev/sda1", 50),
+        _ if image.starts_with("BOTTLEROCKET") => ("/dev/xvdb", 20),
+        _ => ("/dev/xvda", 20),
+    };
+    let disk = json!({
+        "volumeSize": settings.disk_size_gb.unwrap_or(default_size),
+        "volumeType": settings.disk_type.as_deref().unwrap_or("gp3"),
+        "deleteOnTermination": "true",
+    });
+    let user_data = settings
+        .max_pods
+        .and_then(|pods| max_pods_user_data(image, pods));
+    let content = json!({
+        "region": context.location,
+        "blockDeviceMappings": [{"deviceName": device, "ebs": disk}],
+        "userData": user_data.map(|text| BASE64_STANDARD.encode(text)),
+    });
+    let digest = Digest::of(&(&content, patch, &pool.name)).short(6);
+    let timing = Timing::Before { supplies: None };
+    let mut template = Support::new(
+        &format!("{patch_key}.{digest}"),
+        Supporting::LaunchTemplate.kind(),
+        None,
+        content,
+        timing,
+    );
+    template
+        .settings
+        .put("name", format!("{}-{}-{digest}", context.stem, pool.name));
+    Some(Support {
+        patch_key,
+        ..template
+    })
+}
+
+pub fn max_pods_user_data(image: &str, pods: u32) -> Option<String> {
+    if image.starts_with("BOTTLEROCKET") {
+        return Some(format!("[settings.kubernetes]\nmax-pods = {pods}\n"));
+    }
+    image.starts_with("AL2023").then(|| {
+        format!(
+            "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"//\"\n\n--//\nContent-Type: application/node.eks.aws\n\n\
+             apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  kubelet:\n    config:\n      maxPods: {pods}\n\n--//--\n"
+        )
+    })
+}

@@ -1,0 +1,173 @@
+//! What Google would refuse.
+
+use super::draft::{CHANNELS, TIERS};
+use super::{default_spread, is_zone};
+use crate::api::{Amount, Pool, Size, TextMap};
+use crate::cloud::{Context, Objections, has_domain, is_name};
+
+const NAME_RULE: &str =
+    "GKE takes at most 40 lower-case letters, digits and inner hyphens, a letter first";
+
+pub fn cluster(context: &Context, objections: &mut Objections) {
+    let spec = &context.claim.spec;
+    if spec.adopt.is_none() && !is_gke_name(context.cluster_name) {
+        objections.wrong("clusterName", NAME_RULE);
+    }
+    objections.one_of("upgradeChannel", spec.upgrade_channel.as_deref(), &CHANNELS);
+    objections.one_of("tier", spec.tier.as_deref(), &TIERS);
+    if spec.network.subnets.len() > 1 {
+        objections.wrong("network.subnets", "a GKE cluster has one subnet; keep one");
+    }
+    if spec.workload_identity == Some(true)
+        && spec.account.project.is_none()
+        && spec.existing_cluster.is_none()
+    {
+        objections.wrong(
+            "workloadIdentity",
+            "on GKE the identity pool is named after the project; set account.project",
+        );
+    }
+    tags(&spec.tags, objections);
+}
+
+pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
+    let settings = &pool.settings;
+    if !is_gke_name(pool.name.as_str()) {
+        objections.wrong("name", NAME_RULE);
+    } else if pool.name.as_str() == "default-pool" && !context.preexisting {
+        objections.wrong(
+            "name",
+            "GKE creates and deletes a pool of this name with the cluster; choose another",
+        );
+    }
+    let region = if is_zone(context.location) {
+        context
+            .location
+            .rsplit_once('-')
+            .map_or("", |(region, _)| region)
+    } else {
+        context.location
+    };
+    let is_in_region = |zone: &str| {
+        is_zone(zone)
+            && zone
+                .rsplit_once('-')
+                .is_some_and(|(its, _)| its == region || region.is_empty())
+    };
+    for zone in settings.zones.iter().filter(|zone| !is_in_region(zone)) {
+        objections.wrong(
+            "zones",
+            format!("{zone:?} is not a zone of the cluster's region; write it like \"{region}-a\""),
+        );
+    }
+    let zones = if settings.zones.is_empty() {
+        default_spread(context)
+    } else {
+        settings.zones.len() as u32
+    };
+    // An existing cluster's zones are not known until it is observed.
+    let knows_zones =
+        !settings.zones.is_empty() || !context.preexisting || context.cluster.spread.is_some();
+    if let Some(Size::Fixed(count)) = settings.node_count().filter(|_| knows_zones)
+        && !count.is_multiple_of(zones)
+    {
+        let (below, above) = (count / zones * zones, count.next_multiple_of(zones));
+        objections.wrong(
+            "count",
+            format!(
+                "GKE spreads it evenly over {zones} zones; use {below} or {above}, or set zones"
+            ),
+        );
+    }
+    if settings.subnets.len() > 1 {
+        objections.wrong("subnets", "a GKE pool has one subnet; keep one");
+    }
+    if settings
+        .gpu
+        .as_ref()
+        .is_some_and(|gpu| gpu.r#type.is_none())
+    {
+        objections.wrong(
+            "gpu.type",
+            "is required on GKE; name an accelerator such as nvidia-l4",
+        );
+    }
+    if settings
+        .max_pods
+        .is_some_and(|pods| !(8..=512).contains(&pods))
+    {
+        objections.wrong("maxPods", "GKE takes 8 to 512");
+    }
+    if settings
+        .image
+        .as_ref()
+        .is_some_and(|image| image.to_uppercase().starts_with("WINDOWS") != settings.is_windows())
+    {
+        objections.cannot(
+            "image",
+            "does not go with the pool's os; change one of them",
+        );
+    }
+    objections.reserved_labels(&settings.labels, |key, _| {
+        has_domain(key, "kubernetes.io") || has_domain(key, "k8s.io")
+    });
+    if settings
+        .labels
+        .iter()
+        .map(|(key, value)| key.len() + value.len())
+        .sum::<usize>()
+        > 950
+    {
+        objections.wrong("labels", "GKE takes 1024 characters of labels, the pool's own label included; keep them under 950");
+    }
+    tags(&settings.tags, objections);
+
+    let upgrade = [
+        ("upgrade.maxSurge", settings.upgrade.max_surge, 1),
+        (
+            "upgrade.maxUnavailable",
+            settings.upgrade.max_unavailable,
+            0,
+        ),
+    ];
+    let mut at_once = 0;
+    for (field, amount, default) in upgrade {
+        match amount.unwrap_or(Amount::Nodes(default)) {
+            Amount::Nodes(nodes) => at_once += nodes,
+            Amount::Percent(_) => {
+                return objections.cannot(field, "GKE takes no percentage; give a number of nodes");
+            }
+        }
+    }
+    if !(1..=20).contains(&at_once) {
+        objections.wrong(
+            "upgrade",
+            "on GKE maxSurge and maxUnavailable must add up to between 1 and 20",
+        );
+    }
+}
+
+fn is_gke_name(name: &str) -> bool {
+    is_name(name, 40, u8::is_ascii_lowercase, |c| {
+        c.is_ascii_lowercase() || c.is_ascii_digit() || *c == b'-'
+    })
+}
+
+fn tags(tags: &TextMap, objections: &mut Objections) {
+    let fits = |text: &str| {
+        text.chars().count() <= 63
+            && text
+                .chars()
+                .all(|c| c.is_alphanumeric() && !c.is_uppercase() || "-_".contains(c))
+    };
+    for (key, _) in tags
+        .iter()
+        .filter(|(key, value)| !(key.starts_with(char::is_alphabetic) && fits(key) && fits(value)))
+    {
+        let form = "at most 63 lower-case letters, digits, '-' and '_' in key and value, with a letter first in the key";
+        objections.wrong(
+            "tags",
+            format!("{key:?} is not a valid GKE label; use {form}"),
+        );
+    }
+}

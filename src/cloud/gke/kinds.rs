@@ -1,0 +1,239 @@
+use std::sync::LazyLock;
+
+use crate::cloud::Unset::{Clears, Keeps, Replaces};
+use crate::cloud::{Kind, Rules, fields};
+use crate::planner::Class::{Harmless, Replacing, Rolling};
+use crate::record::CLUSTER_KEY;
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+    name: "gke",
+    title: "GKE",
+    cluster: cluster(),
+    pool: pool(),
+    inline_pool: None,
+    supports: Vec::new(),
+    lasting_keys: &[],
+    kubeconfig_from: CLUSTER_KEY,
+    node_label: "cloud.google.com/gke-nodepool",
+    example_id: "projects/PROJECT/locations/LOCATION/clusters/NAME",
+    stem_limit: 40,
+    pool_name_limits: (40, 40),
+    skew: 2,
+    ready_means_healthy: false,
+    born_at_control_plane: false,
+    exact_versions: true,
+    bounds_write_size: false,
+    busy: &[
+        "incompatible operation",
+        "CLUSTER_ALREADY_HAS_OPERATION",
+        "is currently",
+        "in progress",
+    ],
+});
+
+fn cluster() -> Kind {
+    Kind {
+        group: "container.gcp",
+        kind: "Cluster",
+        version: "v1beta2",
+        fields: fields(&[
+            (
+                Harmless,
+                Clears,
+                &[
+                    ("resourceLabels", "tags"),
+                    ("maintenancePolicy.maintenanceExclusion", "upgradeChannel"),
+                ],
+            ),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("releaseChannel", "upgradeChannel"),
+                    ("maintenancePolicy", "rollout.windows"),
+                    ("deletionProtection", "deletionProtection"),
+                    ("enterpriseConfig", "tier"),
+                    (
+                        "privateClusterConfig.enablePrivateEndpoint",
+                        "network.private",
+                    ),
+                    ("privateClusterConfig.enablePrivateNodes", "network.private"),
+                    ("masterAuthorizedNetworksConfig", "network.private"),
+                    ("costManagementConfig", "overrides"),
+                    ("loggingConfig", "overrides"),
+                    ("monitoringConfig", "overrides"),
+                ],
+            ),
+            (
+                Harmless,
+                Replaces,
+                &[(
+                    "masterAuthorizedNetworksConfig.cidrBlocks",
+                    "network.authorizedRanges",
+                )],
+            ),
+            // It takes a turn so that the pools, which depend on it, roll afterwards.
+            (
+                Rolling,
+                Replaces,
+                &[("workloadIdentityConfig", "workloadIdentity")],
+            ),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("location", "location"),
+                    ("project", "account.project"),
+                    ("network", "network.vpc"),
+                    ("subnetwork", "network.subnets"),
+                    ("ipAllocationPolicy.clusterIpv4CidrBlock", "network.podCidr"),
+                    (
+                        "ipAllocationPolicy.servicesIpv4CidrBlock",
+                        "network.serviceCidr",
+                    ),
+                    ("ipAllocationPolicy.clusterSecondaryRangeName", "overrides"),
+                    ("ipAllocationPolicy.servicesSecondaryRangeName", "overrides"),
+                    ("datapathProvider", "overrides"),
+                    ("defaultMaxPodsPerNode", "overrides"),
+                    ("description", "overrides"),
+                    ("masterAuth", "overrides"),
+                ],
+            ),
+        ]),
+        lacks: &[
+            ("account.resourceGroup", "use account.project"),
+            ("addons", "switch add-ons on through overrides.addonsConfig"),
+            (
+                "identity.cluster",
+                "Google runs the control plane as its own service agent",
+            ),
+            (
+                "identity.admins",
+                "grant roles/container.admin in the project's IAM",
+            ),
+            ("windowsAdmin", "Windows pools need none"),
+        ],
+        version_path: "minMasterVersion",
+        // Each of these would rewrite or delete pools from outside.
+        owned: &[
+            "initialNodeCount",
+            "removeDefaultNodePool",
+            "nodeConfig",
+            "nodeVersion",
+            "nodeLocations",
+            "enableAutopilot",
+        ],
+        read_only: &[
+            "clusterAutoscaling.autoProvisioningDefaults.management.upgradeOptions",
+            "deletionPolicy",
+            "effectiveLabels",
+            "endpoint",
+            "enterpriseConfig.clusterTier",
+            "fleet.membership",
+            "fleet.membershipId",
+            "fleet.membershipLocation",
+            "fleet.preRegistered",
+            "id",
+            "labelFingerprint",
+            "maintenancePolicy.dailyMaintenanceWindow.duration",
+            "maintenancePolicy.disruptionBudget.lastDisruptionTime",
+            "maintenancePolicy.disruptionBudget.lastMinorVersionDisruptionTime",
+            "masterAuth.clientCertificate",
+            "masterAuth.clusterCaCertificate",
+            "masterVersion",
+            "nodePool",
+            "operation",
+            "privateClusterConfig.peeringName",
+            "privateClusterConfig.privateEndpoint",
+            "privateClusterConfig.publicEndpoint",
+            "selfLink",
+            "servicesIpv4Cidr",
+            "terraformLabels",
+            "tpuIpv4CidrBlock",
+            "userManagedKeysConfig.controlPlaneDiskEncryptionKeyVersions",
+        ],
+        ..Kind::default()
+    }
+}
+
+fn pool() -> Kind {
+    Kind {
+        group: "container.gcp",
+        kind: "NodePool",
+        version: "v1beta2",
+        fields: fields(&[
+            (
+                Harmless,
+                Clears,
+                &[
+                    ("nodeConfig.labels", "labels"),
+                    ("nodeConfig.taint", "taints"),
+                    ("autoscaling.totalMinNodeCount", "autoscaling"),
+                    ("autoscaling.totalMaxNodeCount", "autoscaling"),
+                ],
+            ),
+            (
+                Harmless,
+                Keeps,
+                &[
+                    ("nodeCount", "count"),
+                    ("upgradeSettings.maxSurge", "upgrade.maxSurge"),
+                    ("upgradeSettings.maxUnavailable", "upgrade.maxUnavailable"),
+                    ("upgradeSettings", "overrides"),
+                    ("autoscaling.locationPolicy", "overrides"),
+                    ("management", "overrides"),
+                    ("nodeDrainConfig", "overrides"),
+                ],
+            ),
+            (Rolling, Clears, &[("nodeConfig.resourceLabels", "tags")]),
+            (
+                Rolling,
+                Replaces,
+                &[
+                    ("nodeConfig.machineType", "machineType"),
+                    ("nodeConfig.diskSizeGb", "diskSizeGb"),
+                    ("nodeConfig.diskType", "diskType"),
+                    ("nodeConfig.imageType", "image"),
+                    ("nodeConfig.workloadMetadataConfig", "workloadIdentity"),
+                    ("nodeLocations", "zones"),
+                    ("networkConfig.enablePrivateNodes", "publicIPs"),
+                ],
+            ),
+            (
+                Replacing,
+                Replaces,
+                &[
+                    ("nodeConfig.spot", "spot"),
+                    ("nodeConfig.guestAccelerator", "gpu"),
+                    ("nodeConfig.serviceAccount", "identity.nodes"),
+                    ("nodeConfig.oauthScopes", "identity.nodes"),
+                    ("maxPodsPerNode", "maxPods"),
+                    ("networkConfig.subnetwork", "subnets"),
+                ],
+            ),
+        ]),
+        lacks: &[("fallbackMachineTypes", "add a second pool instead")],
+        version_path: "version",
+        parent_path: Some("cluster"),
+        owned: &[
+            "location",
+            "project",
+            "nodeCount",
+            "initialNodeCount",
+            "ignoreNodeCountChanges",
+            "autoscaling.minNodeCount",
+            "autoscaling.maxNodeCount",
+            "autoscaling.totalMinNodeCount",
+            "autoscaling.totalMaxNodeCount",
+        ],
+        read_only: &[
+            "deletionPolicy",
+            "id",
+            "instanceGroupUrls",
+            "managedInstanceGroupUrls",
+            "nodeConfig.effectiveTaints",
+            "operation",
+        ],
+        ..Kind::default()
+    }
+}

@@ -1,0 +1,113 @@
+//! A kind of managed resource, and what changing each of its fields costs.
+
+use crate::planner::Class;
+
+#[derive(Default)]
+pub struct Kind {
+    /// The API group without its `.upbound.io`.
+    pub group: &'static str,
+    pub kind: &'static str,
+    /// The version of the cluster-scoped flavour. The namespaced one is always v1beta1.
+    pub version: &'static str,
+    pub fields: Vec<Field>,
+    /// Claim fields that it cannot honour, each with the reason or the cure.
+    pub lacks: &'static [(&'static str, &'static str)],
+    /// Where its Kubernetes version goes.
+    pub version_path: &'static str,
+    /// Where its cluster's id goes.
+    pub parent_path: Option<&'static str>,
+    /// Further paths that only the function writes: size, names and identity.
+    pub owned: &'static [&'static str],
+    /// Those of `owned` that are drafted with the settings, since they say where the object is.
+    pub identifying: &'static [&'static str],
+    /// Paths that keep their recorded value when the claim gives none.
+    pub sticky: &'static [&'static str],
+    /// Paths of `atProvider` that an adopted object must not be sent back.
+    pub read_only: &'static [&'static str],
+    /// The cloud picks its identifier.
+    pub learns_name: bool,
+    /// Deleting it before the resources that need it would strand them.
+    pub outlives_users: bool,
+}
+
+pub struct Field {
+    /// A dotted path in `forProvider`. It covers everything below it.
+    pub path: &'static str,
+    /// The claim's field behind it, or `overrides`.
+    pub claim: &'static str,
+    pub class: Class,
+    pub unset: Unset,
+}
+
+/// What leaving a field out does to a value that was sent before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unset {
+    /// The cloud clears it, which can be waited for.
+    Clears,
+    /// The cloud keeps it or picks a default, and that is harmless.
+    Keeps,
+    /// Only a new object would be without it.
+    Replaces,
+}
+
+/// Builds a table from rows of `(class, unset, [(path, claim field)])`.
+pub fn fields(rows: &[(Class, Unset, &[(&'static str, &'static str)])]) -> Vec<Field> {
+    let each = rows.iter().flat_map(|&(class, unset, paths)| {
+        paths.iter().map(move |&(path, claim)| Field {
+            path,
+            claim,
+            class,
+            unset,
+        })
+    });
+    each.collect()
+}
+
+impl Kind {
+    pub fn api_version(&self, namespaced: bool) -> String {
+        match namespaced {
+            true => [self.group, ".m.upbound.io/v1beta1"].concat(),
+            false => [self.group, ".upbound.io/", self.version].concat(),
+        }
+    }
+
+    pub fn is(&self, api_version: &str, kind: &str) -> bool {
+        let rest = api_version.strip_prefix(self.group).unwrap_or_default();
+        kind == self.kind
+            && (rest.starts_with(".upbound.io/") || rest.starts_with(".m.upbound.io/"))
+    }
+
+    /// The most specific field that covers `path`.
+    pub fn field_at(&self, path: &[String]) -> Option<&Field> {
+        self.fields
+            .iter()
+            .filter(|field| covers(field.path, path))
+            .max_by_key(|field| field.path.len())
+    }
+
+    /// Where a claim's field goes.
+    pub fn path_of(&self, claim_field: &str) -> Option<&'static str> {
+        self.fields
+            .iter()
+            .find(|field| field.claim == claim_field)
+            .map(|field| field.path)
+    }
+
+    /// Every path that the function alone writes.
+    pub fn owned_paths(&self) -> impl Iterator<Item = &'static str> {
+        let version = Some(self.version_path).filter(|path| !path.is_empty());
+        self.owned
+            .iter()
+            .copied()
+            .chain(version)
+            .chain(self.parent_path)
+    }
+}
+
+/// Whether `path` is `dotted` or lies below it.
+pub fn covers(dotted: &str, path: &[String]) -> bool {
+    let mut keys = path.iter();
+    dotted
+        .split('.')
+        .all(|part| keys.next().is_some_and(|key| key == part))
+}

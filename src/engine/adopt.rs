@@ -1,0 +1,308 @@
+//! Adoption: watch a cluster that exists, list how it differs from the claim, and take it over as it is.
+
+use serde_json::Value;
+
+use super::change::claim_field;
+use super::observed::{Observed, Seen};
+use super::progress::shorten;
+use super::response::Fatal;
+use super::wishes::{Wish, Wishes};
+use super::{Job, fields, lookups, overrides};
+use crate::api::{Adopt, Difference, DottedPath, Faults, Object, POOL_LABEL, PoolName, Version};
+use crate::cloud::Unset;
+use crate::planner::Class;
+use crate::record::{Access, Record};
+
+#[derive(Default)]
+pub struct Adoption {
+    pub differences: Vec<Difference>,
+    /// The settings to manage each watched object with: the cluster under `None`. Empty until all can be taken at once.
+    pub takeover: Vec<(Option<PoolName>, Object)>,
+}
+
+/// Faults in how `adopt` and `cloudName` are used.
+pub fn check(job: &Job, wishes: &Wishes, observed: &Observed, faults: &mut Faults) {
+    let claim = job.claim;
+    let is_watched = |seen: &Seen| seen.record.access == Access::Observe;
+    let is_ours =
+        |seen: &&Seen| seen.key != crate::record::CLUSTER_KEY || wishes.place.located.is_none();
+    let is_managed = |seen: &Seen| !is_watched(seen) && !seen.is_blank();
+    match claim.spec.adopt {
+        None if observed.all().filter(is_ours).any(is_watched) => {
+            faults.add(
+                claim.path("adopt"),
+                "is needed until the takeover is done; set it to Observe or Manage",
+            );
+        }
+        Some(Adopt::Observe) if observed.all().any(is_managed) => {
+            faults.add(claim.path("adopt"), "cannot be Observe for what is already managed; use Manage, with rollout.paused to hold changes");
+        }
+        _ => {}
+    }
+    for (index, pool) in claim.pools.iter().enumerate() {
+        let Some(cloud_name) = &pool.cloud_name else {
+            continue;
+        };
+        let path = claim.pool_path(&pool.name, "cloudName");
+        let first = observed
+            .pools
+            .get(&pool.name)
+            .and_then(|generations| generations.get(&Default::default()))
+            .filter(|seen| is_managed(seen));
+        let is_its_name = |other: &crate::api::Pool| other.name_to_adopt() == cloud_name;
+        let is_taken = claim
+            .pools
+            .iter()
+            .enumerate()
+            .any(|(other_index, other)| other_index != index && is_its_name(other))
+            || observed.ledger.pools.iter().any(|(other, live)| {
+                *other != pool.name
+                    && live.values().any(|name| name == cloud_name)
+                    && observed.generations(other).any(is_managed)
+            });
+        if is_taken {
+            faults.add(
+                path,
+                format!(
+                    "{cloud_name:?} is another pool's name in the cloud; give each pool its own"
+                ),
+            );
+        } else if let Some(recorded) = first
+            .and_then(|seen| seen.record.cloud_name.as_ref())
+            .filter(|recorded| *recorded != cloud_name)
+        {
+            faults.add(
+                path,
+                format!("cannot change once the pool is managed; set it back to {recorded:?}"),
+            );
+        } else if claim.spec.adopt.is_none() && !observed.pools.contains_key(&pool.name) {
+            faults.add(path, "names a pool to adopt; set adopt, or remove it");
+        }
+    }
+}
+
+/// A difference that blocks `Manage` is a fault, but one that holds nothing else back.
+pub fn compare(
+    job: &Job,
+    wishes: &Wishes,
+    observed: &Observed,
+    faults: &mut Faults,
+) -> Result<Adoption, Fatal> {
+    let mut adoption = Adoption::default();
+    let Some(adopt) = job.claim.spec.adopt else {
+        return Ok(adoption);
+    };
+    let cluster = wishes.place.located.is_none().then_some((
+        None,
+        &wishes.cluster,
+        observed.cluster.as_ref(),
+    ));
+    let pools = wishes
+        .pools
+        .iter()
+        .map(|(name, wish)| (Some(name), wish, observed.generations(name).next()));
+    let control_plane = observed
+        .cluster
+        .as_ref()
+        .and_then(|cluster| cluster.facts.version.as_ref());
+
+    let mut all_seen = true;
+    for (pool, wish, seen) in cluster
+        .into_iter()
+        .chain(pools)
+        .filter(|(_, wish, _)| wish.observes)
+    {
+        let mut differ = |field: &str, claim: String, cloud: String, blocking| {
+            let field = pool.map_or_else(
+                || job.claim.path(field),
+                |pool| job.claim.pool_path(pool, field),
+            );
+            adoption.differences.push(Difference {
+                field,
+                claim,
+                cloud,
+                blocking,
+            });
+        };
+        let name_field = if pool.is_some() {
+            "cloudName"
+        } else {
+            "clusterName"
+        };
+        let asked_name = wish
+            .pool
+            .as_ref()
+            .map_or(wishes.place.cluster_name.as_str(), |pool| {
+                pool.source.name_to_adopt()
+            });
+        let Some(seen) = seen.filter(|seen| {
+            !seen.record.paused
+                && !seen.signals.is_behind
+                && seen.record.cloud_name.as_deref() == Some(asked_name)
+        }) else {
+            all_seen = false;
+            continue;
+        };
+        if let Some(error) = seen.signals.unsynced {
+            differ(name_field, asked_name.into(), shorten(error), true);
+        } else if !seen.unit.running {
+            all_seen = false;
+        } else if !seen.facts.id.as_ref().is_some_and(|id| {
+            id.split(['/', ':'])
+                .any(|part| part.eq_ignore_ascii_case(asked_name))
+        }) {
+            differ(
+                name_field,
+                asked_name.into(),
+                seen.facts.id.clone().unwrap_or_default(),
+                true,
+            );
+        } else {
+            let settings = compare_settings(job, wish, seen, &mut differ)?;
+            compare_size_and_version(job, wishes, wish, seen, control_plane, &mut differ);
+            adoption.takeover.push((pool.cloned(), settings));
+        }
+    }
+
+    let mut is_blocked = !all_seen || adopt == Adopt::Observe;
+    for difference in adoption
+        .differences
+        .iter()
+        .filter(|difference| difference.blocking && adopt == Adopt::Manage)
+    {
+        let Difference {
+            field,
+            claim,
+            cloud,
+            ..
+        } = difference;
+        faults.add(field, format!("is {claim}, but the cloud has: {cloud}; match the cloud for the takeover, and change it afterwards"));
+        is_blocked = true;
+    }
+    if is_blocked {
+        adoption.takeover.clear();
+    }
+    Ok(adoption)
+}
+
+/// Returns everything that the object has and that can be sent back to it.
+fn compare_settings(
+    job: &Job,
+    wish: &Wish,
+    seen: &Seen,
+    differ: &mut impl FnMut(&str, String, String, bool),
+) -> Result<Object, Fatal> {
+    let kind = wish.kind;
+    let mut settings = seen.shown()?;
+    for path in kind.read_only.iter().copied().chain(kind.owned_paths()) {
+        settings.take(path);
+    }
+    fields::prune(&mut settings);
+    if let Some(schema) = lookups::schema(job, kind) {
+        settings = overrides::fitted(&schema, settings);
+    }
+
+    let wanted = wish.settings_over(Some(&settings)).into_owned();
+    for path in fields::differing(&settings, &wanted) {
+        let (asked, actual) = (fields::get(&wanted, &path), fields::get(&settings, &path));
+        let is_identity = kind
+            .identifying
+            .iter()
+            .any(|identifying| crate::cloud::covers(identifying, &path));
+        if fields::shows(asked, actual) || is_identity || fields::is_write_only(&path) {
+            if actual.is_none() || asked.is_none() {
+                fields::set(&mut settings, &path, asked);
+            }
+        } else if path.last().is_none_or(|key| key != POOL_LABEL)
+            && !wish.ignored.contains(&path[0])
+        {
+            let class = kind
+                .field_at(&path)
+                .map_or(wish.unlisted, |field| field.class);
+            differ(
+                &claim_field(kind, wish.overrides, &path),
+                words(asked),
+                words(actual),
+                class > Class::Harmless,
+            );
+        }
+    }
+    Ok(settings)
+}
+
+fn compare_size_and_version(
+    job: &Job,
+    wishes: &Wishes,
+    wish: &Wish,
+    seen: &Seen,
+    control_plane: Option<&Version>,
+    differ: &mut impl FnMut(&str, String, String, bool),
+) {
+    if let (Some(pool), Some(actual)) = (&wish.pool, seen.facts.size) {
+        let is_alike = job.cloud.rules().bounds_write_size
+            || pool.size.is_autoscaled() == actual.is_autoscaled();
+        if !is_alike || (pool.size.min(), pool.size.max()) != (actual.min(), actual.max()) {
+            differ(
+                if pool.size.is_autoscaled() {
+                    "autoscaling"
+                } else {
+                    "count"
+                },
+                pool.size.to_string(),
+                actual.to_string(),
+                true,
+            );
+        }
+    }
+    // An unpinned pool would be rolled up to the control plane.
+    let followed = control_plane
+        .map(|running| Version::of_minor(running.minor))
+        .into_iter()
+        .chain(wishes.cluster.version.cloned())
+        .max();
+    let floor = wish
+        .version
+        .cloned()
+        .or(followed.filter(|_| wish.pool.is_some()));
+    if let (Some(floor), Some(running)) = (floor, &seen.facts.version)
+        && !running.satisfies(&floor)
+    {
+        differ("version", floor.to_string(), running.to_string(), true);
+    }
+}
+
+fn words(value: Option<&Value>) -> String {
+    shorten(&value.map_or("unset".into(), |value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    }))
+}
+
+/// Turns the record of a watched object into one that manages it exactly as it is.
+pub fn take_over(record: &mut Record, settings: Object) {
+    record.kept = Some(settings.clone());
+    record.settings = settings;
+    record.access = Access::Manage;
+    record.born = true;
+}
+
+/// Keeps `kept` in step with what the claim has named. A label or taint is then the claim's, and goes
+/// when the claim drops it; any other setting stays at its last value.
+pub fn note_named(record: &mut Record, wish: &Wish) {
+    let Some(kept) = &mut record.kept else { return };
+    for path in fields::leaves(&wish.draft.named)
+        .into_iter()
+        .chain(fields::leaves(wish.overrides))
+    {
+        let is_the_claims = wish
+            .kind
+            .field_at(&path)
+            .is_some_and(|field| field.unset == Unset::Clears && field.class == Class::Harmless);
+        fields::set(
+            kept,
+            &path,
+            fields::get(&record.settings, &path).filter(|_| !is_the_claims),
+        );
+    }
+}

@@ -1,0 +1,140 @@
+//! The observed XR.
+
+use serde::Deserialize;
+
+use super::response::Fatal;
+use crate::api::{DottedPath, Object, Owner};
+use crate::wire::proto::RunFunctionRequest;
+use crate::wire::{self, Raw};
+
+pub struct Composite<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+    pub owner: Owner,
+    pub has_claim: bool,
+    /// An XR of Crossplane 1.x's kind, which publishes connection details by itself.
+    pub is_legacy: bool,
+    generation: Option<u64>,
+    conditions: Vec<Condition<'a>>,
+}
+
+/// What every Kubernetes object has. Its `spec` and `status` are left undecoded.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Envelope<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub metadata: Metadata<'a>,
+    pub spec: Raw<'a>,
+    pub status: Raw<'a>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Metadata<'a> {
+    pub name: &'a str,
+    pub namespace: Option<&'a str>,
+    pub uid: Option<&'a str>,
+    pub generation: Option<u64>,
+    pub resource_version: Option<&'a str>,
+    pub deletion_timestamp: Option<&'a str>,
+    pub annotations: Raw<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ObjectStatus<'a> {
+    #[serde(borrow)]
+    pub conditions: Option<Vec<Condition<'a>>>,
+    pub at_provider: Raw<'a>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Condition<'a> {
+    pub r#type: &'a str,
+    pub status: &'a str,
+    pub reason: &'a str,
+    pub message: &'a str,
+    pub last_transition_time: Option<&'a str>,
+    pub observed_generation: Option<u64>,
+}
+
+impl<'a> Composite<'a> {
+    /// The XR, and its `spec`.
+    pub fn read(request: &'a RunFunctionRequest) -> Result<(Self, Object), Fatal> {
+        let composite = request
+            .observed
+            .as_ref()
+            .and_then(|state| state.composite.as_ref());
+        let bytes = composite
+            .map(|composite| &composite.resource[..])
+            .unwrap_or_default();
+        let read = || {
+            let xr: Envelope = wire::read(bytes)?;
+            Ok((
+                xr.spec.read::<Object>()?,
+                xr.status.read::<ObjectStatus>()?,
+                xr,
+            ))
+        };
+        let (spec, status, xr) = read().map_err(Fatal::unreadable("the XR"))?;
+        let Metadata {
+            name,
+            namespace,
+            generation,
+            ..
+        } = xr.metadata;
+        if name.is_empty() {
+            return Err(Fatal::Unreadable(
+                "the request has no observed XR with a metadata.name".into(),
+            ));
+        }
+        let namespace = namespace.filter(|namespace| !namespace.is_empty());
+        // Only Crossplane writes claimRef, and only on an XR without a namespace. Labels could be forged.
+        let claim_ref = |field| {
+            spec.at(field)
+                .and_then(|value| value.as_str())
+                .filter(|_| namespace.is_none())
+        };
+        let claim_name = claim_ref("claimRef.name");
+        let owner = Owner {
+            namespace: claim_ref("claimRef.namespace")
+                .or(namespace)
+                .map(str::to_owned),
+            name: claim_name.unwrap_or(name).to_owned(),
+        };
+        let composite = Self {
+            api_version: xr.api_version,
+            kind: xr.kind,
+            has_claim: claim_name.is_some(),
+            is_legacy: namespace.is_none()
+                && (claim_name.is_some() || !spec.contains_key("crossplane")),
+            conditions: status.conditions.unwrap_or_default(),
+            namespace,
+            name,
+            owner,
+            generation,
+        };
+        Ok((composite, spec))
+    }
+
+    pub fn condition(&self, r#type: &str) -> Option<&Condition<'a>> {
+        self.conditions
+            .iter()
+            .find(|condition| condition.r#type == r#type)
+    }
+
+    /// Why Crossplane's last pass over this very spec failed.
+    pub fn sync_error(&self) -> Option<&'a str> {
+        let synced = self
+            .condition("Synced")
+            .filter(|synced| synced.status == "False")?;
+        synced
+            .observed_generation
+            .is_none_or(|seen| Some(seen) == self.generation)
+            .then_some(synced.message)
+    }
+}

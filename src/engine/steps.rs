@@ -1,0 +1,173 @@
+//! Describes what an order starts, for `plan`.
+
+use serde::Serialize;
+
+use super::Job;
+use super::apply::Target;
+use super::change::Difference;
+use super::observed::Seen;
+use crate::api::Version;
+use crate::cloud::Occasion;
+use crate::planner::{Action, Class, Reach};
+use crate::record::Stage;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// A pool's name, `cluster`, or the key of a supporting resource.
+    pub subject: String,
+    pub action: StepAction,
+    pub cloud_name: Option<String>,
+    /// The claim's fields that cause it.
+    pub fields: Vec<String>,
+    pub version: Option<Version>,
+    /// Nodes whose pods must move.
+    pub disrupted_nodes: u32,
+    /// Nodes that it adds: for good when it creates a pool, else while it runs.
+    pub extra_nodes: u32,
+    pub caveat: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StepAction {
+    Create,
+    /// In place, with no node disturbed.
+    Update,
+    Roll,
+    /// A roll of the pool inside the cluster resource, through a temporary copy of it.
+    Rotate,
+    Upgrade,
+    /// Creates a successor.
+    Replace,
+    Taint,
+    Untaint,
+    Delete,
+}
+
+pub fn describe(
+    job: &Job,
+    target: &Target,
+    seen: Option<&Seen>,
+    action: &Action,
+    cloud_name: Option<&str>,
+) -> Option<Step> {
+    let causes = |seen: Option<&Seen>, counts: fn(Class) -> bool| {
+        seen.zip(target.wish)
+            .map(|(seen, wish)| Difference::between(seen, wish).causes(counts))
+            .unwrap_or_default()
+    };
+    let wished = target.wish.and_then(|wish| wish.pool.as_ref());
+    let pool = seen.and_then(|seen| seen.record.pool.as_ref());
+    let nodes = seen
+        .and_then(|seen| seen.facts.nodes)
+        .map_or(0, |(nodes, _)| nodes);
+    let surge = wished.map_or(0, |wished| {
+        job.cloud.surge(&wished.source.settings, nodes).min(nodes)
+    });
+    let caveat = |occasion| {
+        seen.filter(|_| pool.is_some())
+            .and_then(|seen| job.cloud.caveat(occasion, &seen.record))
+    };
+    let step = |action, fields| Step {
+        subject: target.subject.to_owned(),
+        action,
+        cloud_name: cloud_name.map(str::to_owned),
+        fields,
+        version: None,
+        disrupted_nodes: 0,
+        extra_nodes: 0,
+        caveat: None,
+    };
+
+    Some(match action {
+        Action::Draft {
+            paused: false,
+            version,
+            floor,
+        } if seen.is_none_or(|seen| seen.record.paused) => {
+            let wish = target.wish.filter(|wish| !wish.observes)?;
+            let first_size = wished.map_or(0, |wished| {
+                wished
+                    .size
+                    .clamp(wished.source.settings.count.unwrap_or(0).max(*floor))
+            });
+            let mut fields = causes(target.predecessor, |class| class > Class::Harmless);
+            if fields.is_empty() && target.predecessor.is_some() {
+                fields.push("version".into());
+            }
+            let is_successor = wish.pool.is_some()
+                && crate::record::parse_pool_key(target.key)
+                    .is_some_and(|(_, number)| number.0 > 0);
+            let action = if is_successor {
+                StepAction::Replace
+            } else {
+                StepAction::Create
+            };
+            Step {
+                version: version.clone(),
+                extra_nodes: first_size,
+                ..step(action, fields)
+            }
+        }
+        Action::Upgrade(version) => Step {
+            version: Some(version.clone()),
+            disrupted_nodes: nodes,
+            extra_nodes: surge,
+            caveat: caveat(Occasion::Upgrade),
+            ..step(StepAction::Upgrade, vec!["version".into()])
+        },
+        Action::Edit { settings, size } => {
+            let mut fields = match settings {
+                Reach::Nothing => Vec::new(),
+                Reach::Harmless => causes(seen, |class| class == Class::Harmless),
+                Reach::All => causes(seen, |_| true),
+            };
+            let resized = size.filter(|size| pool.is_some_and(|pool| pool.size != *size));
+            fields.extend(resized.map(|size| {
+                if size.is_autoscaled() {
+                    "autoscaling"
+                } else {
+                    "count"
+                }
+                .to_owned()
+            }));
+            let action = match pool.filter(|_| *settings == Reach::All) {
+                Some(pool) if pool.inline => StepAction::Rotate,
+                Some(_) => StepAction::Roll,
+                None => {
+                    let after = resized
+                        .filter(|size| !size.is_autoscaled())
+                        .map_or(nodes, |size| size.min());
+                    let (disrupted_nodes, extra_nodes) = (nodes.saturating_sub(after), 0);
+                    return Some(Step {
+                        disrupted_nodes,
+                        extra_nodes,
+                        ..step(StepAction::Update, fields)
+                    });
+                }
+            };
+            let extra_nodes = if action == StepAction::Rotate {
+                nodes
+            } else {
+                surge
+            };
+            Step {
+                disrupted_nodes: nodes,
+                extra_nodes,
+                caveat: caveat(Occasion::Roll),
+                ..step(action, fields)
+            }
+        }
+        Action::Stage(Stage::Retiring) if pool?.stage == Stage::Serving => {
+            step(StepAction::Taint, Vec::new())
+        }
+        Action::Stage(Stage::Serving) => step(StepAction::Untaint, Vec::new()),
+        Action::Drop => Step {
+            disrupted_nodes: nodes,
+            caveat: caveat(Occasion::Delete),
+            ..step(StepAction::Delete, Vec::new())
+        },
+        _ => return None,
+    })
+}

@@ -1,0 +1,118 @@
+//! Carries a turn that changes a pool's one generation: a roll, an upgrade or a refill.
+
+use super::{Action, Decision, Generation, Planner, Pool, Reach, Reason, State, Work};
+use crate::api::{Phase, PoolName};
+use crate::record::{Step, Turn};
+
+impl Planner<'_> {
+    pub(super) fn carry_on_in_place(
+        &mut self,
+        name: &PoolName,
+        pool: &Pool,
+        turn: &Turn,
+        decision: &mut Decision,
+    ) {
+        let Some(number) = self.only_generation(name) else {
+            return self.end_turn(name);
+        };
+        let generation = pool.generations.get(&number);
+
+        if let Step::Refill { floor } = turn.step {
+            self.serve(name, pool, number, floor, decision);
+            if generation.is_some_and(|generation| generation.unit.is_done()) {
+                self.end_turn(name);
+            }
+            return;
+        }
+        // Its resource was deleted by hand, and comes back with the newest settings.
+        let Some(generation) =
+            generation.filter(|g| !g.unit.blank && g.unit.state != State::Deleting)
+        else {
+            self.serve(name, pool, number, 0, decision);
+            return self.end_turn(name);
+        };
+
+        let (phase, reason) = match &turn.step {
+            Step::Upgrade(version) => (Phase::Upgrading, Reason::Upgrading(version.clone())),
+            _ => (Phase::Updating, Reason::Rolling),
+        };
+        if generation.unit.turn != turn.id && generation.unit.takes_edits() {
+            decision.order_in_turn(number, self.opening_action(name, pool, turn), turn.id);
+            return decision.say(phase, reason);
+        }
+        self.serve(name, pool, number, 0, decision);
+        if !generation.unit.is_done() {
+            decision.during(phase, reason);
+        } else if let Some(wait) = self.nodes_unproven(name, pool, generation, turn) {
+            decision.say(phase, wait);
+        } else {
+            self.end_turn(name);
+        }
+    }
+
+    /// A turn is only good for the step that passed the gates. If the claim has moved on, the record
+    /// still takes the turn's id: that proves that an earlier pass did not start the step unseen.
+    fn opening_action(&self, name: &PoolName, pool: &Pool, turn: &Turn) -> Action {
+        if self.world.gates.refused
+            || self
+                .need(name, pool)
+                .is_none_or(|need| need.step != turn.step)
+        {
+            return Action::Decline;
+        }
+        match &turn.step {
+            Step::Upgrade(version) => Action::Upgrade(version.clone()),
+            _ => Action::Edit {
+                settings: Reach::All,
+                size: pool.wanted.as_ref().map(|wanted| wanted.size),
+            },
+        }
+    }
+
+    /// Providers report a half-failed roll as finished, so ask the nodes where they can be seen.
+    fn nodes_unproven(
+        &mut self,
+        name: &PoolName,
+        pool: &Pool,
+        generation: &Generation,
+        turn: &Turn,
+    ) -> Option<Reason> {
+        let nodes = generation.must_hold();
+        let work = match &turn.step {
+            _ if !self.world.limits.sees_nodes
+                || generation.nodes.1 == 0
+                || pool.wanted.is_none() =>
+            {
+                return None;
+            }
+            // The step was declined, so there is nothing to prove.
+            Step::Upgrade(version)
+                if generation
+                    .unit
+                    .version
+                    .as_ref()
+                    .is_none_or(|now| !now.satisfies(version)) =>
+            {
+                return None;
+            }
+            Step::Upgrade(version) => Work::Verify {
+                nodes,
+                version: version.clone(),
+            },
+            _ if nodes == 0 => return None,
+            _ => Work::Probe { nodes },
+        };
+        self.ask(name, generation, turn.id, work)
+    }
+
+    pub(super) fn end_turn(&mut self, name: &PoolName) {
+        self.plan.ledger.turns.remove(name);
+    }
+}
+
+impl Generation {
+    /// How many working nodes prove it: its minimum, unless the cloud rounded that down over its zones.
+    pub(super) fn must_hold(&self) -> u32 {
+        self.size.min().min(self.nodes.0.max(1))
+    }
+}

@@ -1,0 +1,153 @@
+//! Why a pool or the control plane is not settled. Status, events, metrics and `plan` all use this.
+
+use std::fmt;
+
+use jiff::Timestamp;
+
+use crate::api::{PoolName, Version};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    Creating,
+    Updating,
+    Rolling,
+    Upgrading(Version),
+    /// With the successor's cloud name.
+    Replacing(String),
+    /// With the cloud name of the generation that goes.
+    Retiring(String),
+    Restoring,
+    Checking(String),
+    Deleting(String),
+    Starting,
+    Observed,
+
+    Failed(String),
+    Provider(String),
+    SpecInvalid,
+    Dependency(String),
+    ControlPlane,
+    ControlPlaneVersion(Version),
+    LinuxPool,
+    Predecessor,
+    After(PoolName),
+    SystemPoolsFirst(PoolName),
+    SystemPool,
+    Arrival(PoolName),
+    Protected,
+    PoolBusy(PoolName),
+    Skew(PoolName),
+    Pinned(PoolName),
+    NodeVersion(PoolName, Version),
+    Leader(String, Version),
+    LeaderMissing(String),
+    LeaderCycle(String),
+    Halted(String),
+    Slot,
+    Approval,
+    Paused,
+    Window(Timestamp),
+    RetireApproval(String),
+    RetireAfter(Timestamp),
+    Blocked(String),
+}
+
+impl Reason {
+    pub fn is_wait(&self) -> bool {
+        use Reason::*;
+        !matches!(
+            self,
+            Creating
+                | Updating
+                | Rolling
+                | Upgrading(_)
+                | Replacing(_)
+                | Retiring(_)
+                | Restoring
+                | Checking(_)
+                | Deleting(_)
+                | Starting
+                | Observed
+        )
+    }
+
+    /// The variant's name, which is the `reason` in status.
+    pub fn word(&self) -> String {
+        format!("{self:?}")
+            .chars()
+            .take_while(char::is_ascii_alphabetic)
+            .collect()
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Reason::*;
+        let token = "list the token from status.rollout.awaiting in rollout.approved";
+        match self {
+            Creating => write!(f, "being created"),
+            Updating => write!(f, "being updated"),
+            Rolling => write!(f, "rolling to its new settings"),
+            Upgrading(version) => write!(f, "upgrading to {version}"),
+            Replacing(successor) => write!(f, "creating its successor, {successor}"),
+            Retiring(name) => write!(f, "retiring {name}"),
+            Restoring => write!(f, "going back into service"),
+            Checking(what) | Deleting(what) | Failed(what) => f.write_str(what),
+            Starting => write!(f, "starting its turn"),
+            Observed => write!(f, "only observed"),
+            Provider(message) => write!(f, "waiting for the provider: {message}"),
+            SpecInvalid => write!(
+                f,
+                "held until the faults in the SpecValid condition are mended"
+            ),
+            Dependency(key) => write!(f, "waiting for {key}"),
+            ControlPlane => write!(f, "waiting for the control plane"),
+            ControlPlaneVersion(version) => {
+                write!(f, "waiting for the control plane to reach {version}")
+            }
+            LinuxPool => write!(f, "waiting for a Linux pool"),
+            Predecessor => write!(f, "waiting for its predecessor to be deleted"),
+            After(pool) => write!(f, "waiting for pool {pool}, which goes first"),
+            SystemPoolsFirst(pool) => {
+                write!(f, "waiting for pool {pool}, since system pools go first")
+            }
+            SystemPool => write!(f, "waiting for another system pool to run"),
+            Arrival(pool) => write!(f, "kept until the arriving pool {pool} is done"),
+            Protected => write!(
+                f,
+                "it would have to go, but is protected; set protect: false"
+            ),
+            PoolBusy(pool) => write!(f, "waiting for pool {pool} to finish"),
+            Skew(pool) => write!(
+                f,
+                "waiting for pool {pool} to catch up, or it would fall too far behind"
+            ),
+            Pinned(pool) => write!(
+                f,
+                "pool {pool} would fall too far behind; raise or remove its version"
+            ),
+            NodeVersion(pool, version) => write!(f, "waiting for pool {pool} to reach {version}"),
+            Leader(cluster, version) => {
+                write!(f, "waiting for cluster {cluster} to settle on {version}")
+            }
+            LeaderMissing(cluster) => {
+                write!(f, "cluster {cluster} does not exist; correct rollout.after")
+            }
+            LeaderCycle(cluster) => write!(
+                f,
+                "cluster {cluster} waits for this one too; break the cycle in rollout.after"
+            ),
+            Halted(subject) => write!(f, "halted because {subject} failed; edit it, or {token}"),
+            Slot => write!(f, "waiting for its turn (rollout.maxConcurrent)"),
+            Approval => write!(f, "waiting for approval; {token}"),
+            Paused => write!(f, "paused; set rollout.paused: false"),
+            Window(opens) => write!(f, "waiting for the window that opens at {opens}"),
+            RetireApproval(name) => write!(f, "keeping {name} until it is approved to go; {token}"),
+            RetireAfter(time) => write!(
+                f,
+                "keeping the old nodes until {time}; to go sooner, {token}"
+            ),
+            Blocked(message) => write!(f, "{message}; mend that or, to go on regardless, {token}"),
+        }
+    }
+}

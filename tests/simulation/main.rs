@@ -1,6 +1,19 @@
 //! The function under a simulated Crossplane, provider, cloud and user.
+//!
+//! The function is reached only through bytes, and its record and ledger are never parsed. The
+//! judge watches every response, write and cloud operation, in scenarios and random histories alike.
 
 #[path = "../model/mod.rs"]
 mod model;
 
+mod claim;
+mod composite;
+mod crossplane;
+mod histories;
+mod judge;
 mod model_tests;
+mod scenarios;
+mod store;
+mod user;
+mod wire;
+mod world;

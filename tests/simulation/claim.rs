@@ -1,0 +1,144 @@
+//! Claims and Inputs, as the user writes them and as the judge reads them.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::model::json::{Json, empty, overlay};
+
+pub const API_VERSION: &str = "compute.fn.crossplane.io/v1alpha1";
+pub const POOL_LABEL: &str = "compute.fn.crossplane.io/pool";
+pub const RETIRING_TAINT: &str = "compute.fn.crossplane.io/retiring";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Vendor {
+    Aks,
+    Gke,
+    Eks,
+}
+
+impl Vendor {
+    pub const ALL: [Self; 3] = [Self::Aks, Self::Gke, Self::Eks];
+
+    /// The machine types behind the sizes `small`, `medium` and `large`.
+    pub fn machine_types(self) -> [&'static str; 3] {
+        match self {
+            Self::Aks => ["Standard_D4s_v5", "Standard_D8s_v5", "Standard_D16s_v5"],
+            Self::Gke => ["n2-standard-4", "n2-standard-8", "n2-standard-16"],
+            Self::Eks => ["m6i.xlarge", "m6i.2xlarge", "m6i.4xlarge"],
+        }
+    }
+
+    pub fn locations(self) -> [&'static str; 2] {
+        match self {
+            Self::Aks => ["westeurope", "northeurope"],
+            Self::Gke => ["europe-west1", "europe-west4"],
+            Self::Eks => ["eu-west-1", "eu-central-1"],
+        }
+    }
+
+    pub fn input(self) -> Value {
+        let [small, medium, large] = self.machine_types();
+        json!({
+            "apiVersion": API_VERSION, "kind": "Input", "provider": format!("{self:?}").to_lowercase(),
+            "sizes": {"small": small, "medium": medium, "large": large},
+        })
+    }
+
+    /// A cluster at 1.31 with the System pool `sys` and these other pools, all of size `small`.
+    pub fn spec(self, pools: Value) -> Value {
+        let mut all = vec![json!({"name": "sys", "mode": "System", "count": 6})];
+        all.extend(pools.as_array().into_iter().flatten().cloned());
+        all.iter_mut().for_each(|pool| pool.fill("size", "small"));
+        let mut spec =
+            json!({"location": self.locations()[0], "version": "1.31", "nodePools": all});
+        if self == Self::Eks {
+            spec.put("network.subnets", json!(["subnet-0a", "subnet-0b"]));
+        }
+        spec
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub spec: Value,
+    pub input: Value,
+}
+
+impl Claim {
+    pub fn pools(&mut self) -> &mut Vec<Value> {
+        self.spec["nodePools"].as_array_mut().expect("a list")
+    }
+
+    pub fn pool(&mut self, name: &str) -> Option<&mut Value> {
+        self.pools().iter_mut().find(|pool| pool["name"] == name)
+    }
+}
+
+/// Applies a JSON merge patch.
+pub fn patch(target: &mut Value, change: &Value) {
+    json_patch::merge(target, change);
+}
+
+/// A claim with its defaults applied and its approvals left out.
+#[derive(Debug, PartialEq)]
+pub struct Wanted {
+    pub spec: Value,
+    pub input: Value,
+    pub pools: BTreeMap<String, Value>,
+}
+
+impl Wanted {
+    pub fn of(claim: &Claim) -> Self {
+        let mut spec = json!({"rollout": {}});
+        overlay(&mut spec, &claim.input["defaults"]);
+        overlay(&mut spec, &claim.spec);
+        spec.remove("rollout.approved");
+        let resolve = |own: &Value| {
+            let mut pool = empty();
+            overlay(&mut pool, &spec["nodePoolDefaults"]);
+            overlay(&mut pool, own);
+            let sized = claim.input["sizes"][pool.text("size")].clone();
+            pool.fill("machineType", sized);
+            (own.text("name").to_owned(), pool)
+        };
+        let pools = spec.list("nodePools").iter().map(resolve).collect();
+        Self {
+            spec,
+            input: claim.input.clone(),
+            pools,
+        }
+    }
+
+    /// The pool's settings, or null.
+    pub fn pool(&self, name: &str) -> &Value {
+        self.pools.get(name).unwrap_or(&Value::Null)
+    }
+
+    pub fn is_system(&self, name: &str) -> bool {
+        match self.pools.values().any(|pool| pool["mode"] == "System") {
+            true => self.pool(name)["mode"] == "System",
+            false => self.pools.get(name).is_some_and(|pool| !pool.flag("spot")),
+        }
+    }
+
+    pub fn skew(&self, vendor: Vendor) -> u64 {
+        self.input
+            .at("policy.skew")
+            .as_u64()
+            .unwrap_or(match vendor {
+                Vendor::Aks => 3,
+                Vendor::Gke => 2,
+                Vendor::Eks => 1,
+            })
+    }
+}
+
+/// The pool's name and generation in a key such as `pool-web.2`.
+pub fn pool_of(key: &str) -> Option<(&str, u64)> {
+    let rest = key.strip_prefix("pool-")?;
+    match rest.split_once('.') {
+        Some((name, generation)) => Some((name, generation.parse().ok()?)),
+        None => Some((rest, 0)),
+    }
+}

@@ -1,0 +1,110 @@
+//! Seeded random histories. `HISTORIES`, `FIRST_SEED` and `THREADS` say which to run, and how.
+
+mod generate;
+mod play;
+mod shrink;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::Value;
+
+use crate::claim::Vendor;
+use crate::composite::Flavour;
+use crate::world::Weather;
+
+const QUICK_SET: u64 = 150;
+/// A long run stops early after this many failures.
+const MAX_FAILURES: usize = 50;
+
+#[derive(Clone, Debug)]
+pub struct History {
+    vendor: Vendor,
+    flavour: Flavour,
+    /// The pools beside `sys`.
+    pools: Vec<Value>,
+    has_earlier_step: bool,
+    /// A claim of the same name in another namespace.
+    has_namesake: bool,
+    weather: Weather,
+    /// Each with a seed of its own, so that leaving one out does not reshuffle the others.
+    steps: Vec<(Step, u64)>,
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    Edit(Edit),
+    Wait(u32),
+    AnswerWaits,
+    /// The weather clears, and the user sees the rollout through.
+    Settle,
+    Autoscale(&'static str, u64),
+    AutoUpgrade {
+        by_minor: bool,
+        with_pools: bool,
+    },
+    Maintenance(u32),
+    RestartProvider,
+    DeleteByHand {
+        pool: &'static str,
+        in_cloud: bool,
+    },
+}
+
+/// Each value is a JSON merge patch.
+#[derive(Clone, Debug)]
+enum Edit {
+    Pool(&'static str, Value),
+    Spec(Value),
+    Input(Value),
+    Add(Value),
+    Remove(&'static str),
+    Rename(&'static str, &'static str),
+    RaiseVersion(u64),
+    /// Goes back this many edits.
+    Revert(usize),
+    /// A patch on the spec that must be refused.
+    Typo(Value),
+}
+
+fn setting(name: &str) -> Option<u64> {
+    let text = std::env::var(name).ok()?;
+    Some(
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} must be a whole number")),
+    )
+}
+
+#[test]
+fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
+    let first = setting("FIRST_SEED").unwrap_or(0);
+    let count = setting("HISTORIES").unwrap_or(QUICK_SET);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let (next, failures) = (AtomicU64::new(first), Mutex::new(BTreeMap::new()));
+    let work = || {
+        while let seed = next.fetch_add(1, Ordering::Relaxed)
+            && seed < first + count
+            && failures.lock().unwrap().len() < MAX_FAILURES
+        {
+            if let Some(violation) = History::generate(seed).violation() {
+                failures.lock().unwrap().insert(seed, violation);
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..setting("THREADS").unwrap_or(cores as u64) {
+            scope.spawn(work);
+        }
+    });
+
+    let failures = failures.into_inner().unwrap();
+    for (seed, violation) in &failures {
+        println!("seed {seed}: {violation}");
+    }
+    if let Some((seed, violation)) = failures.first_key_value() {
+        println!("\nFIRST_SEED={seed} HISTORIES=1 repeats the first, which shrinks to:\n");
+        History::generate(*seed).shrink(violation).play(true);
+        panic!("seed {seed} failed, but not when it was replayed");
+    }
+}

@@ -1,0 +1,164 @@
+//! When a resource may be left out of a response, which deletes it.
+
+use jiff::SignedDuration;
+
+use super::ensure;
+use crate::claim::{Vendor, pool_of};
+use crate::crossplane::Observed;
+use crate::model::json::Json;
+use crate::model::{Role, role_of};
+use crate::store::is_terminating;
+use crate::world::{Live, World};
+
+impl World {
+    pub(super) fn judge_drops(&self, owner: usize, observed: &Observed) {
+        let composite = &self.composites[owner];
+        let (desired, memory) = (&composite.desired, &composite.memory);
+        let generations = |name: &str| {
+            desired
+                .keys()
+                .filter(|key| pool_of(key).is_some_and(|(n, _)| n == name))
+                .count()
+        };
+        let inline = desired
+            .get("cluster")
+            .map(|cluster| cluster.value.text("spec.forProvider.defaultNodePool.name"));
+        for name in memory.wanted().pools.keys() {
+            let is_sent = generations(name) > 0 || inline == Some(name);
+            let existed = observed
+                .keys()
+                .any(|key| pool_of(key).is_some_and(|(n, _)| n == name));
+            let is_due = composite.response.holds("SpecValid")
+                || existed && memory.always(|w| w.pools.contains_key(name));
+            let is_renamed_inline = inline.is_some() && memory.wanted().pool(name).has("cloudName");
+            ensure!(
+                self,
+                is_sent || !is_due || is_renamed_inline,
+                "invariant 1: the pool {name} is wanted, yet left out"
+            );
+            ensure!(
+                self,
+                generations(name) <= 2,
+                "invariant 5: {name} has three generations"
+            );
+        }
+
+        for (key, seen) in observed
+            .iter()
+            .filter(|(key, _)| !desired.contains_key(*key))
+        {
+            let is_foundation = role_of(&seen.value) == Some(Role::Cluster)
+                || ["ResourceGroup", "Role"].contains(&seen.value.text("kind"));
+            ensure!(self, !is_foundation, "invariant 1: {key} is left out");
+            let pools = self.pools(owner);
+            let dropped = pools.iter().find(|live| live.stored.key == *key);
+            // Nothing is lost with a pool that is already going, never came up, or does not work.
+            if let Some(dropped) = dropped.filter(|live| {
+                live.is_up() && !live.object.broken && !is_terminating(live.stored.value())
+            }) {
+                self.judge_drop(owner, dropped, &pools);
+            }
+        }
+    }
+
+    fn judge_drop(&self, owner: usize, dropped: &Live, pools: &[Live]) {
+        let composite = &self.composites[owner];
+        let (memory, name, key) = (
+            &composite.memory,
+            dropped.name.as_str(),
+            &dropped.stored.key,
+        );
+        let stays = |live: &&Live| {
+            live.stored.key != *key
+                && composite.desired.contains_key(&live.stored.key)
+                && !is_terminating(live.stored.value())
+        };
+        let others: Vec<_> = pools.iter().filter(stays).collect();
+        let sibling = others.iter().find(|live| live.name == name);
+        if sibling.is_some_and(|elder| elder.generation < dropped.generation)
+            || memory.saw_tampering
+        {
+            return;
+        }
+
+        let is_elder = !memory.created.contains_key(key);
+        let is_protected = memory.claims[0].pool(name).flag("protect")
+            && memory.always(|w| w.pools.get(name).is_none_or(|p| p.flag("protect")));
+        ensure!(
+            self,
+            !(is_protected && is_elder),
+            "invariant 6: the protected pool {key} is dropped"
+        );
+        let is_system = |name: &str| memory.ever(|wanted| wanted.is_system(name));
+        let has_system = others
+            .iter()
+            .any(|live| is_system(&live.name) && (live.is_up() || memory.saw_restart));
+        ensure!(
+            self,
+            has_system || !is_system(name),
+            "invariant 6: {key} is the last system pool that runs"
+        );
+        let is_vouched = memory.has_approved("Retire", Some(name));
+        let is_manual = memory.always(|wanted| {
+            wanted
+                .pools
+                .get(name)
+                .is_none_or(|pool| pool["retire"] == "Manual")
+        });
+        ensure!(
+            self,
+            is_vouched || !is_manual || !is_elder,
+            "{key} retires by hand, yet goes with no approval"
+        );
+
+        if memory.ever(|wanted| !wanted.pools.contains_key(name)) {
+            if memory.is_single_edit() {
+                let arriving = memory.claims[1]
+                    .pools
+                    .keys()
+                    .filter(|name| !memory.claims[0].pools.contains_key(*name));
+                for name in arriving {
+                    self.judge_evidence(
+                        owner,
+                        dropped,
+                        others.iter().copied().find(|live| live.name == *name),
+                    );
+                }
+            }
+        } else if !memory.ever(|wanted| wanted.pool(name).at("upgrade.strategy") == "DeleteFirst") {
+            self.judge_evidence(owner, dropped, sibling.copied());
+        }
+    }
+
+    fn judge_evidence(&self, owner: usize, dropped: &Live, successor: Option<&Live>) {
+        let composite = &self.composites[owner];
+        let (memory, key) = (&composite.memory, &dropped.stored.key);
+        let Some(successor) = successor else {
+            self.fail(format!(
+                "invariant 5: {key} is dropped while its successor does not exist"
+            ));
+        };
+        let began = memory
+            .created
+            .get(&successor.stored.key)
+            .copied()
+            .unwrap_or_default();
+        let has_waited = memory.ever(|wanted| {
+            let wait = wanted.input.text("retireAfter").parse::<SignedDuration>();
+            wait.is_ok_and(|wait| began + wait <= self.now)
+        });
+        let shows_health = composite.vendor == Vendor::Eks;
+        let works = successor.is_up() && !successor.object.broken;
+        ensure!(
+            self,
+            works || has_waited && !shows_health,
+            "invariant 5: {key} is dropped while its successor does not work"
+        );
+        let is_vouched = memory.has_approved("Retire", Some(&dropped.name));
+        ensure!(
+            self,
+            shows_health || is_vouched || has_waited,
+            "{key} is dropped on no evidence that its successor works"
+        );
+    }
+}

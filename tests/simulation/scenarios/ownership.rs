@@ -1,0 +1,132 @@
+//! Who owns what: namesakes, clusters of other teams, and restored backups.
+
+use serde_json::json;
+
+use super::*;
+use crate::claim::Vendor::{Aks, Eks, Gke};
+
+use crate::model::Role;
+
+impl Story {
+    /// Loses the control plane and restores it from a backup, which keeps no UID and no status.
+    fn restore_from_backup(&mut self) {
+        let world = &mut self.world;
+        world.provider.restart();
+        for id in world.store.objects.keys().cloned().collect::<Vec<_>>() {
+            world.store.edit(&id, Some(Default::default()), |resource| {
+                resource.put("metadata.uid", format!("restored-{id}"));
+                resource.remove("status");
+            });
+        }
+        world.store.refresh_cache(|| false, |_| {});
+        let composite = &mut world.composites[self.owner];
+        composite.uid = "restored".into();
+        composite.status = json!({});
+        composite.encoded = None;
+        composite.memory.saw_restart = true;
+        // Crossplane gets to the resources before the provider has read any of them.
+        world.reconcile(self.owner);
+        world.poll();
+    }
+
+    /// A cluster that another tool made, at 1.31, and a claim for pools on it.
+    fn on_existing_cluster(vendor: Vendor) -> Self {
+        let mut other = Self::settled(vendor, []);
+        let cluster = other.world.cluster(0).unwrap().at.id.clone();
+        let mut story = Self {
+            world: World::new(true),
+            owner: 0,
+        };
+        story.world.provider.cloud.objects =
+            std::mem::take(&mut other.world.provider.cloud.objects);
+        story.world.foreign = story.world.provider.cloud.objects.keys().cloned().collect();
+        story.apply(vendor, Flavour::Namespaced, "team-b/guest", [fixed("web")]);
+        story
+            .remove("sys")
+            .edit_input(json!({"policy": {"allow": ["existingCluster"]}}));
+        story.edit(json!({"version": null, "existingCluster": {"id": cluster}}));
+        story
+    }
+}
+
+#[test]
+fn namesakes_get_two_clusters_and_deleting_one_spares_the_other() {
+    for vendor in Vendor::ALL {
+        for flavour in [Flavour::Namespaced, Flavour::Claim] {
+            let mut teams = Story {
+                world: World::new(true),
+                owner: 0,
+            };
+            teams.apply(vendor, flavour, "team-a/shop", [fixed("web")]);
+            teams.apply(vendor, flavour, "team-b/shop", [fixed("web")]);
+            teams.settle();
+            assert_eq!(teams.world.provider.cloud.all(Role::Cluster).count(), 2);
+            teams.world.delete_claim(1);
+            teams.run();
+            teams.owner = 0;
+            assert_eq!(teams.settle(), NOTHING);
+        }
+    }
+}
+
+#[test]
+fn a_restored_backup_settles_with_no_change() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::settled(vendor, [autoscaled("web", 3, 18)]);
+        shop.replace("web").see_through();
+        shop.autoscale("web", 15)
+            .edit(json!({"version": "1.32"}))
+            .settle();
+        shop.restore_from_backup();
+        assert_eq!(shop.settle(), NOTHING);
+        assert_eq!(shop.pool("web").nodes, 15);
+    }
+}
+
+#[test]
+fn a_backup_taken_half_way_through_a_replacement_carries_on() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::settled(vendor, [with(fixed("web"), json!({"retire": "Manual"}))]);
+        shop.replace("web").run();
+        shop.restore_from_backup();
+        assert_eq!(shop.see_through(), ["delete web"]);
+    }
+}
+
+#[test]
+fn a_lost_ledger_is_rebuilt_from_the_records() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::settled(vendor, [with(fixed("web"), json!({"retire": "Manual"}))]);
+        shop.replace("web").run();
+        let id = shop.composite().refs["cluster"].clone();
+        shop.world
+            .store
+            .strip(&id, |annotation| annotation.ends_with("/ledger"));
+        let steps = shop.see_through();
+        assert_eq!(steps.last().unwrap(), "delete web");
+        assert!(!steps.iter().any(|step| step.contains('#')), "{steps:?}");
+    }
+}
+
+#[test]
+fn an_existing_cluster_gets_pools_and_is_never_written_or_deleted() {
+    for vendor in [Aks, Gke, Eks] {
+        let mut guest = Story::on_existing_cluster(vendor);
+        assert_eq!(guest.settle(), ["create web"]);
+        assert_ne!(guest.pool("web").name, "web");
+        guest.world.delete_claim(0);
+        assert_eq!(guest.run(), ["delete web"]);
+    }
+}
+
+#[test]
+fn an_existing_clusters_version_bounds_its_pools() {
+    for vendor in Vendor::ALL {
+        let mut guest = Story::on_existing_cluster(vendor);
+        guest.settle();
+        guest.edit_pool("web", json!({"version": "1.32"})).run();
+        assert_eq!(guest.pool("web").version.minor, 31);
+        guest.world.auto_upgrade(0, true, false);
+        assert_eq!(guest.settle(), ["upgrade web to 1.32"]);
+    }
+}

@@ -1,0 +1,205 @@
+//! What people, autoscalers and clouds do to a cluster while the function runs.
+
+use serde_json::{Value, json};
+
+use crate::claim::{Claim, Vendor};
+use crate::model::json::Json;
+use crate::model::{Role, Version};
+use crate::world::{World, trace};
+
+impl World {
+    pub fn edit(&mut self, owner: usize, change: impl FnOnce(&mut Claim)) {
+        let composite = &mut self.composites[owner];
+        let before = composite.claim.clone();
+        change(&mut composite.claim);
+        if composite.claim == before {
+            return;
+        }
+        composite.memory.note_claim(&composite.claim);
+        composite.encoded = None;
+        composite.is_woken = true;
+        self.store.reveal_creations();
+        let claim = &self.composites[owner].claim;
+        trace!(self, "user: spec {}", claim.spec);
+        if claim.input != before.input {
+            trace!(self, "user: input {}", claim.input);
+        }
+    }
+
+    pub fn awaiting(&self, owner: usize) -> Vec<Value> {
+        self.composites[owner]
+            .status
+            .list("rollout.awaiting")
+            .to_vec()
+    }
+
+    /// Lists the token of one entry of `status.rollout.awaiting`. Old tokens stay, as in git.
+    pub fn approve(&mut self, owner: usize, wait: &Value) {
+        let composite = &mut self.composites[owner];
+        composite.memory.note_approval(wait);
+        let mut tokens = composite.claim.spec.list("rollout.approved").to_vec();
+        if !tokens.contains(&wait["token"]) {
+            tokens.push(wait["token"].clone());
+            self.edit(owner, |claim| claim.spec.put("rollout.approved", tokens));
+        }
+    }
+
+    /// Answers every wait as a careful person would, who looks at the nodes before vouching.
+    pub fn answer_waits(&mut self, owner: usize) {
+        for wait in self.awaiting(owner) {
+            let composite = &self.composites[owner];
+            let wanted = composite.memory.wanted();
+            let pools = self.pools(owner);
+            let newest = |name: &String| {
+                pools
+                    .iter()
+                    .rfind(|live| live.name == *name && live.stored.role == Some(Role::Pool))
+            };
+            let is_concerned = |name: &&String| {
+                wait["subject"] == **name || !wanted.pools.contains_key(wait.text("subject"))
+            };
+            let concerned: Vec<_> = wanted
+                .pools
+                .keys()
+                .filter(is_concerned)
+                .filter_map(newest)
+                .collect();
+            let broken = concerned.iter().find(|live| live.object.broken);
+            match (wait.text("reason"), broken) {
+                ("Approval", _) => self.approve(owner, &wait),
+                ("Failure", _) if !wanted.pools.contains_key(wait.text("subject")) => {
+                    self.approve(owner, &wait)
+                }
+                (_, Some(broken)) => {
+                    let (name, revision) = (
+                        broken.name.clone(),
+                        format!("instead-of-{}", broken.pool.name),
+                    );
+                    self.renew(owner, &name, &revision);
+                }
+                ("Failure", None) => self.approve(owner, &wait),
+                _ if concerned.iter().all(|live| live.object.operation.is_none()) => {
+                    self.approve(owner, &wait)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Sets a pool's `revision`, after lifting its protection in an edit of its own.
+    fn renew(&mut self, owner: usize, name: &str, revision: &str) {
+        self.edit(owner, |claim| match claim.pool(name) {
+            Some(pool) if pool.flag("protect") => pool.remove("protect"),
+            Some(pool) => pool["revision"] = json!(revision),
+            None => {}
+        });
+    }
+
+    /// Moves every idle generation of a pool towards `nodes`, within its bounds.
+    pub fn autoscale(&mut self, owner: usize, name: &str, nodes: u64) {
+        let pools = self.pools(owner).into_iter();
+        let moves: Vec<_> = pools
+            .filter(|live| live.name == name && live.object.operation.is_none())
+            // EKS spells a fixed count of 0 as bounds of 0 and 1.
+            .filter_map(|live| {
+                Some((
+                    live.object.at.id.clone(),
+                    live.pool.bounds.filter(|(_, max)| *max > 1)?,
+                ))
+            })
+            .collect();
+        for (id, (min, max)) in moves {
+            let nodes = nodes.clamp(min, max);
+            trace!(self, "autoscaler: {name} has {nodes} nodes");
+            let memory = &mut self.composites[owner].memory;
+            memory.note_size(&id, self.provider.cloud.objects[&id].state.nodes);
+            memory.note_size(&id, nodes);
+            self.provider.cloud.drift(&id, |state| state.nodes = nodes);
+        }
+    }
+
+    /// The cloud upgrades an idle control plane unasked and, except on EKS, maybe its pools too.
+    pub fn auto_upgrade(&mut self, owner: usize, by_minor: bool, with_pools: bool) {
+        let Some(cluster) = self.cluster(owner) else {
+            return;
+        };
+        let (vendor, pools) = (self.composites[owner].vendor, self.pools(owner));
+        let cloud = &self.provider.cloud;
+        let (old, newest_patch) = (cluster.state.version, *cloud.patches.end());
+        let version = match vendor {
+            Vendor::Eks => Version {
+                minor: old.minor + 1,
+                patch: 0,
+            },
+            _ if by_minor => Version {
+                minor: old.minor + 1,
+                patch: newest_patch,
+            },
+            _ => Version {
+                patch: newest_patch + 1,
+                ..old
+            },
+        };
+        let is_busy = cloud
+            .objects
+            .values()
+            .any(|object| object.operation.is_some());
+        if is_busy || pools.iter().any(|live| live.pool.version.minor < old.minor) {
+            return;
+        }
+        let id = cluster.at.id.clone();
+        let moved = pools.iter().filter(|_| with_pools && vendor != Vendor::Eks);
+        let moved: Vec<_> = moved.map(|live| live.object.at.id.clone()).collect();
+        trace!(
+            self,
+            "cloud: moves to {version} unasked, with {} pools",
+            moved.len()
+        );
+        let cloud = &mut self.provider.cloud;
+        cloud.patches = 0..=newest_patch.max(version.patch);
+        cloud.drift(&id, |state| state.version = version);
+        for id in moved {
+            cloud.drift(&id, |state| state.node_version = version);
+        }
+        self.composites[owner].memory.saw_auto_upgrade = true;
+    }
+
+    pub fn restart_provider(&mut self) {
+        trace!(self, "provider: restarts");
+        self.provider.restart();
+        self.poll();
+        self.composites
+            .iter_mut()
+            .for_each(|composite| composite.memory.saw_restart = true);
+    }
+
+    /// Deletes the resources of a pool, or with `in_cloud` the pool itself, behind everyone's back.
+    pub fn delete_by_hand(&mut self, owner: usize, key: &str, in_cloud: bool) {
+        let Some(id) = self.composites[owner].refs.get(key).cloned() else {
+            return;
+        };
+        trace!(
+            self,
+            "user: deletes {key} by hand, in the cloud: {in_cloud}"
+        );
+        self.composites[owner].memory.saw_tampering = true;
+        match self
+            .store
+            .objects
+            .get(&id)
+            .and_then(|stored| stored.cloud_id.clone())
+        {
+            Some(cloud_id) if in_cloud => self.provider.cloud.erase(&cloud_id),
+            _ => self.store.delete(&id, false),
+        }
+    }
+
+    /// The function is not called on deletion, and the resources go in no order.
+    pub fn delete_claim(&mut self, owner: usize) {
+        trace!(self, "user: deletes the claim");
+        self.composites[owner].is_deleted = true;
+        for id in self.composites[owner].refs.clone().values() {
+            self.store.delete(id, false);
+        }
+    }
+}

@@ -719,6 +719,9 @@ spec:
           status:
             description: The observed state of the cluster and its pools.
             properties:
+              deletionProtection:
+                description: True from when `deletionProtection` is asked for until every resource can be deleted again.
+                type: boolean
               differences:
                 description: While adopting, how the cloud differs from the claim.
                 items:

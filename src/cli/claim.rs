@@ -8,9 +8,9 @@ use clap::ValueHint;
 use serde_json::{Value, json};
 
 use super::files;
+use crate::api::{API_VERSION, GROUP};
 use crate::forecast::{KEY_ANNOTATION, World, items, text};
 
-const GROUP: &str = "compute.fn.crossplane.io";
 const FUNCTION: &str = "function-kubernetes-cluster";
 
 #[derive(clap::Args)]
@@ -84,11 +84,17 @@ pub fn pick(mut objects: Vec<Value>, step: Option<&Step>, path: &Path) -> Result
     }
 
     let file = files::name(path);
-    let object = match objects.len() {
+    let mut object = match objects.len() {
         0 => bail!("{file} holds no claim or XR"),
         1 => objects.remove(0),
         _ => bail!("{file} must hold one cluster, not {}", list(&objects)),
     };
+    // `name: 2024` is a name.
+    for field in ["/metadata/name", "/metadata/namespace"] {
+        if let Some(number @ Value::Number(_)) = object.pointer_mut(field) {
+            *number = number.to_string().into();
+        }
+    }
     for field in ["/apiVersion", "/kind", "/metadata/name"] {
         let is_text = object.pointer(field).is_some_and(Value::is_string);
         let field = field[1..].replace('/', ".");
@@ -100,6 +106,15 @@ pub fn pick(mut objects: Vec<Value>, step: Option<&Step>, path: &Path) -> Result
         ensure!(fits, "in {file}, `{field}` must be a map of fields");
     }
     Ok(object)
+}
+
+/// `namespace/name`, or only the name.
+pub fn full_name(object: &Value) -> String {
+    let name = text(&object["metadata"]["name"]);
+    match object["metadata"]["namespace"].as_str() {
+        Some(namespace) => format!("{namespace}/{name}"),
+        None => name.into(),
+    }
 }
 
 fn is_composition(object: &Value) -> bool {
@@ -121,7 +136,7 @@ impl Step {
         Self {
             name: FUNCTION.into(),
             input: json!({
-                "apiVersion": format!("{GROUP}/v1alpha1"),
+                "apiVersion": API_VERSION,
                 "kind": "Input",
                 "provider": provider,
                 "policy": {"allow": ["*"]},

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -22,6 +23,10 @@ const MAX_ALIASED_VALUES: usize = 200_000;
 /// The objects in a file (`-` is standard input), with every List opened.
 pub fn read(path: &Path) -> Result<Vec<Value>> {
     let objects = if is_stdin(path) {
+        static IS_SPENT: AtomicBool = AtomicBool::new(false);
+        if IS_SPENT.swap(true, Ordering::Relaxed) {
+            bail!("standard input can stand for one file only");
+        }
         parse(io::stdin().lock())
     } else {
         File::open(path).map_err(Into::into).and_then(parse)
@@ -29,7 +34,7 @@ pub fn read(path: &Path) -> Result<Vec<Value>> {
     objects.with_context(|| format!("cannot read {}", name(path)))
 }
 
-pub fn is_stdin(path: &Path) -> bool {
+fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 

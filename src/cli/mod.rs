@@ -2,15 +2,26 @@
 
 mod claim;
 pub mod files;
+mod live;
+mod plan;
 mod render;
+mod status;
+mod table;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::server;
+
+const BOLD: Style = Style::new().bold();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const RED: Style = AnsiColor::Red.on_default();
 
 /// Creates AKS, GKE and EKS clusters and changes them safely.
 ///
@@ -35,6 +46,10 @@ struct Cli {
 enum Command {
     /// Print the resources that a claim becomes
     Render(render::Args),
+    /// Show the steps that an edit will cause, in order
+    Plan(plan::Args),
+    /// Show pools and rollouts from a live API server
+    Status(status::Args),
     /// Write the XRDs and the Input's CRD
     #[command(after_help = "Example:\n  function-kubernetes-cluster manifests package")]
     Manifests {
@@ -58,7 +73,7 @@ pub fn main() -> ExitCode {
         }
     };
     run(cli).unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+        complain(format!("{error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -67,6 +82,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         None => server::serve(cli.server)?,
         Some(Command::Render(args)) => return render::run(&args),
+        Some(Command::Plan(args)) => return plan::run(&args),
+        Some(Command::Status(args)) => status::run(&args)?,
         Some(Command::Manifests { dir }) => crate::manifests::write(&dir)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -76,6 +93,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn complain(problem: impl ToString) {
+    let _ = writeln!(io::stderr(), "error: {}", printable(&problem.to_string()));
 }
 
 /// A reader that has seen enough, such as `head`, changes no exit code.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueHint;
 use serde_json::{Value, json};
 
 use super::claim::{self, Source};
-use super::{files, print};
+use super::{complain, files, print};
 use crate::engine::Pass;
 use crate::forecast::{self, EPOCH, World, text};
 use crate::wire::proto::{Ready, Severity, Status};
@@ -40,7 +40,22 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if let Some(path) = &args.observed_resources {
         world.resources = claim::observed(path, &world.xr)?;
     }
-    let pass = world.pass()?;
+    let pass = if args.settled {
+        world.assume_gates_closed()?;
+        let forecast = world.settle()?;
+        if let Some(stuck) = forecast.stuck.first() {
+            bail!("it never settles: {}: {}", stuck.subject, stuck.message);
+        }
+        forecast.pass
+    } else {
+        world.pass()?
+    };
+    for fault in &pass.faults {
+        complain(fault);
+    }
+    if pass.status.is_none() {
+        return Ok(ExitCode::FAILURE);
+    }
     let composed = world.composed(&pass)?;
 
     let mut documents = vec![xr(&world, &pass, &composed)?];
@@ -52,7 +67,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         stream += &files::to_yaml(document)?;
     }
     print(&stream)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(u8::from(!pass.faults.is_empty()).into())
 }
 
 fn xr(world: &World, pass: &Pass, composed: &BTreeMap<String, Value>) -> Result<Value> {

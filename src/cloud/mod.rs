@@ -4,9 +4,11 @@ mod aks;
 mod draft;
 mod eks;
 mod gke;
+mod ideal;
 mod kind;
 
 pub use draft::*;
+pub use ideal::Ideal;
 pub use kind::*;
 
 use crate::api::{Claim, Object, Pool, PoolSettings, Size, TextMap, Version};
@@ -41,6 +43,9 @@ pub trait Cloud: Sync {
 
     /// The most extra nodes that rolling a pool of this many takes.
     fn surge(&self, settings: &PoolSettings, nodes: u32) -> u32;
+
+    /// Adds what the cloud itself would put in `atProvider`: ids, versions, sizes and addresses.
+    fn complete(&self, resource: &mut Ideal);
 
     /// What a user should know before or after such a step on this pool.
     fn caveat(&self, _occasion: Occasion, _record: &Record) -> Option<String> {

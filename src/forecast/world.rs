@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::text;
+use super::{Paths, text};
 use crate::engine::{self, Pass};
-use crate::wire::proto::{self, Capability, ResourceSelector, resource_selector::Match};
+use crate::wire::proto::{self, Capability, ResourceSelector, Severity, resource_selector::Match};
 use crate::wire::{read, write};
 
 pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
@@ -58,14 +58,22 @@ impl World {
         }
     }
 
-    /// Calls the function until it asks for nothing new.
+    pub(super) fn paths(&self) -> Paths {
+        Paths::of(&self.input)
+    }
+
+    /// Calls the function until it asks for nothing new. A Fatal result with no faults is an error.
     pub fn pass(&self) -> Result<Pass> {
         let mut request = self.request()?;
         let mut answered = BTreeMap::new();
         for _ in 0..MAX_CALLS {
             let pass = engine::run(&request, self.now);
             let requirements = pass.response.requirements.clone().unwrap_or_default();
-            if requirements.resources == answered {
+            let fatal = (pass.response.results.iter()).find(|it| it.severity() == Severity::Fatal);
+            if let Some(fatal) = fatal.filter(|_| pass.faults.is_empty()) {
+                bail!("{}", fatal.message);
+            }
+            if requirements.resources == answered || fatal.is_some() {
                 return Ok(pass);
             }
             answered = requirements.resources;

@@ -9,6 +9,7 @@ mod harness;
 mod model;
 
 mod changes;
+mod commands;
 mod fleet;
 mod install;
 mod lifecycle;

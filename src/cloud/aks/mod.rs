@@ -2,6 +2,7 @@
 
 mod check;
 mod draft;
+mod ideal;
 mod kinds;
 mod observe;
 
@@ -62,6 +63,10 @@ impl Cloud for Aks {
         } else {
             0
         }
+    }
+
+    fn complete(&self, resource: &mut Ideal) {
+        ideal::complete(resource);
     }
 
     fn caveat(&self, occasion: Occasion, record: &Record) -> Option<String> {

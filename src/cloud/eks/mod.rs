@@ -2,6 +2,7 @@
 
 mod check;
 mod draft;
+mod ideal;
 mod kinds;
 mod observe;
 mod supports;
@@ -66,6 +67,10 @@ impl Cloud for Eks {
             .max_unavailable
             .map_or(1, |amount| amount.of(nodes))
             .max(2 * zones)
+    }
+
+    fn complete(&self, resource: &mut Ideal) {
+        ideal::complete(resource);
     }
 
     fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod check;
 mod draft;
+mod ideal;
 mod kinds;
 mod observe;
 
@@ -67,6 +68,10 @@ impl Cloud for Gke {
             .upgrade
             .max_surge
             .map_or(1, |surge| surge.of(nodes))
+    }
+
+    fn complete(&self, resource: &mut Ideal) {
+        ideal::complete(resource);
     }
 
     fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {

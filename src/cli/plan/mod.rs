@@ -1,0 +1,77 @@
+//! `plan`: the steps that an edit will cause, found by running the engine forward.
+
+mod report;
+mod start;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ValueEnum, ValueHint};
+
+use super::claim::Source;
+use super::live::Connection;
+use super::print;
+use report::Report;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+With none of --live, --observed-resources, --from and --from-composition, it plans a new cluster.
+
+Examples:
+  function-kubernetes-cluster plan claim.yaml --live
+  git show main:claim.yaml | function-kubernetes-cluster plan claim.yaml composition.yaml --from - --output markdown")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+
+    /// Start from what the API server has; the Composition may then be left out
+    #[arg(long, conflicts_with_all = ["observed_resources", "from", "from_composition"])]
+    live: bool,
+
+    /// Start from these composed resources
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(conflicts_with_all = ["from", "from_composition"])]
+    observed_resources: Option<PathBuf>,
+
+    /// Start from the cluster that this earlier claim settles on
+    #[arg(long, value_name = "OLD_CLAIM", value_hint = ValueHint::FilePath)]
+    from: Option<PathBuf>,
+
+    /// Start from the cluster that this earlier Composition settles on
+    #[arg(long, value_name = "OLD_COMPOSITION", value_hint = ValueHint::FilePath)]
+    from_composition: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    output: Format,
+
+    /// Exit with 0 for no changes, 1 for an error or a refused edit, and 2 for changes
+    #[arg(long)]
+    detailed_exitcode: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let mut start = start::find(args)?;
+    let forecast = start.world.settle()?;
+    let report = Report::new(&start, forecast);
+    print(&match args.output {
+        Format::Text => report.text(),
+        Format::Markdown => report.markdown(),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+    })?;
+    Ok(match () {
+        _ if report.is_failure() => ExitCode::FAILURE,
+        _ if args.detailed_exitcode && report.has_changes() => 2.into(),
+        _ => ExitCode::SUCCESS,
+    })
+}

@@ -1,0 +1,239 @@
+//! `status`: each cluster's pools, its rollout, and the commands that end its waits.
+
+use std::fmt::Write;
+use std::io::ErrorKind;
+
+use anstyle::Style;
+use anyhow::{Context, Result, bail};
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::claim::full_name;
+use super::live::{self, Connection, Server};
+use super::table::{self, Cell};
+use super::{BOLD, GREEN, RED, YELLOW, printable, try_print};
+use crate::api::{GROUP, Phase, PoolStatus, Status};
+use crate::forecast::{Paths, items, text};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  function-kubernetes-cluster status shop -n team-a --watch
+  function-kubernetes-cluster status -A --kind environments.platform.example.com")]
+pub struct Args {
+    /// The claim or XR; unset, every one in the namespace
+    name: Option<String>,
+
+    /// Look in every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+
+    /// Print again whenever something changes
+    #[arg(short, long)]
+    watch: bool,
+
+    /// The kind of claim or XR, for an XRD of your own
+    #[arg(long, value_name = "KIND.GROUP", default_value_t = format!("kubernetescluster.{GROUP}"))]
+    kind: String,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let server = args.connection.open()?;
+    let kind = server.kind_named(&args.kind)?;
+    let namespace = (kind.is_namespaced && !args.all_namespaces).then_some(&*server.namespace);
+    let place = namespace.map_or(String::new(), |it| format!(" in the namespace {it}"));
+    let only = (args.name.as_deref()).map_or_else(ListParams::default, live::named);
+
+    let mut shown = String::new();
+    loop {
+        let listing = server.list(&kind, namespace, &only)?;
+        let clusters = listing.objects.iter().map(|object| {
+            let paths = paths_of(object, &server)?;
+            describe(object, &paths, &args.connection)
+        });
+        let mut report = clusters.collect::<Result<Vec<_>>>()?.join("\n");
+        if report.is_empty() {
+            match &args.name {
+                Some(name) if !args.watch => bail!("there is no {} {name:?}{place}", args.kind),
+                _ => report = format!("No clusters{}.\n", printable(&place)),
+            }
+        }
+        if report != shown {
+            let gap = if shown.is_empty() { "" } else { "\n" };
+            match try_print(&format!("{gap}{report}")) {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                result => result?,
+            }
+            shown = report;
+        }
+        if !args.watch {
+            return Ok(());
+        }
+        server.await_change(&kind, namespace, &listing)?;
+    }
+}
+
+/// Only an XRD of somebody's own needs the right to read Compositions.
+fn paths_of(object: &Value, server: &Server) -> Result<Paths> {
+    if text(&object["apiVersion"]).starts_with(GROUP) || object.get("status").is_none() {
+        return Ok(Paths::of(&Value::Null));
+    }
+    let step = server.step_of(object).with_context(|| full_name(object))?;
+    Ok(Paths::of(&step.input))
+}
+
+fn describe(object: &Value, paths: &Paths, connection: &Connection) -> Result<String> {
+    let name = printable(&full_name(object));
+    let status = match paths.status(object) {
+        Value::Null => Status::default(),
+        status => Status::deserialize(status)
+            .with_context(|| format!("cannot read the status of {name}"))?,
+    };
+
+    let mut out = format!("{BOLD}{name}{BOLD:#}");
+    if let Some(version) = &status.version {
+        write!(out, "  {}", printable(&version.to_string()))?;
+    }
+    match &*status.ready_pools {
+        "" => writeln!(out, "  no status yet")?,
+        ready => writeln!(out, "  {} pools ready", printable(ready))?,
+    }
+    for line in pool_table(&status.node_pools) {
+        writeln!(out, "{line}")?;
+    }
+
+    let mut section = |title: &str, style: Style, lines: Vec<String>| {
+        if !lines.is_empty() {
+            out += &format!("{style}{title}{style:#}\n");
+        }
+        for line in lines {
+            out += &format!("  {}\n", printable(&line));
+        }
+    };
+    let failed = |kind: &str| {
+        items(&object["status"]["conditions"])
+            .filter(|condition| condition["type"] == kind && condition["status"] == "False")
+            .flat_map(|condition| text(&condition["message"]).lines().map(String::from))
+            .collect()
+    };
+    section("The last edit was refused:", RED, failed("SpecValid"));
+    section("Crossplane cannot sync it:", RED, failed("Synced"));
+
+    let differences = status.differences.iter().map(|it| {
+        let blocks = if it.blocking {
+            " (blocks adoption)"
+        } else {
+            ""
+        };
+        format!(
+            "{}: {} in the claim, {} in the cloud{blocks}",
+            it.field, it.claim, it.cloud
+        )
+    });
+    section("Differences:", YELLOW, differences.collect());
+
+    let rollout = &status.rollout;
+    let running = (rollout.running.iter()).map(|it| format!("{}: {}", it.subject, it.message));
+    section("Running:", BOLD, running.collect());
+
+    let waiting = (rollout.waiting.iter()).map(|it| format!("{}: {}", it.subject, it.message));
+    section("Waiting:", BOLD, waiting.collect());
+
+    let kubectl = Kubectl {
+        object,
+        paths,
+        connection,
+    };
+    let mut for_people = Vec::new();
+    if paths.spec(object)["rollout"]["paused"] == true {
+        for_people.push("the rollout is paused".into());
+        for_people.push(format!(
+            "  {}",
+            kubectl.set_rollout(json!({"paused": false}))?
+        ));
+    }
+    for wait in &rollout.awaiting {
+        for_people.push(format!("{}: {}", wait.subject, wait.message));
+        for_people.push(format!("  {}", kubectl.approve(&wait.token)?));
+    }
+    section("Waiting for a person:", YELLOW, for_people);
+    Ok(out)
+}
+
+fn pool_table(pools: &[PoolStatus]) -> Vec<String> {
+    if pools.is_empty() {
+        return Vec::new();
+    }
+    let heading = ["POOL", "PHASE", "VERSION", "NODES", "CLOUD NAME", "MESSAGE"].map(Cell::plain);
+    let or_dash = |value: Option<String>| Cell::plain(value.as_deref().unwrap_or("-"));
+    let rows = pools.iter().map(|pool| {
+        let style = match pool.phase {
+            Phase::Ready | Phase::Observed => GREEN,
+            Phase::Failed => RED,
+            _ => YELLOW,
+        };
+        [
+            Cell::plain(&pool.name),
+            Cell::styled(format!("{:?}", pool.phase), style),
+            or_dash(pool.version.as_ref().map(ToString::to_string)),
+            or_dash(pool.count.map(|count| count.to_string())),
+            Cell::plain(&pool.cloud_name),
+            Cell::plain(pool.message.as_deref().unwrap_or_default()),
+        ]
+    });
+    table::lines(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
+}
+
+/// Writes commands that edit one cluster on the server that was read.
+struct Kubectl<'a> {
+    object: &'a Value,
+    paths: &'a Paths,
+    connection: &'a Connection,
+}
+
+impl Kubectl<'_> {
+    /// Appends where it can, so that the tokens already listed stay.
+    fn approve(&self, token: &str) -> Result<String> {
+        if !self.paths.spec(self.object)["rollout"]["approved"].is_array() {
+            return self.set_rollout(json!({"approved": [token]}));
+        }
+        let path = format!("/{}/rollout/approved/-", self.paths.spec.join("/"));
+        self.patch(
+            "json",
+            &json!([{"op": "add", "path": path, "value": token}]),
+        )
+    }
+
+    fn set_rollout(&self, fields: Value) -> Result<String> {
+        self.patch("merge", &self.paths.spec_patch(json!({"rollout": fields})))
+    }
+
+    fn patch(&self, patch_type: &str, patch: &Value) -> Result<String> {
+        // Crossplane would overwrite an edit to a claim's XR.
+        let (typed, named) = match self.object["spec"].get("claimRef") {
+            Some(claim) => (claim, claim),
+            None => (self.object, &self.object["metadata"]),
+        };
+        let group = text(&typed["apiVersion"])
+            .split('/')
+            .next()
+            .unwrap_or_default();
+        let kind = format!("{}.{group}", text(&typed["kind"]).to_lowercase());
+        let kubeconfig = self.connection.kubeconfig.as_ref();
+        let (kubeconfig, patch) = (kubeconfig.map(|it| it.to_string_lossy()), patch.to_string());
+        let flags = [
+            ("-n", named["namespace"].as_str()),
+            ("--context", self.connection.context.as_deref()),
+            ("--kubeconfig", kubeconfig.as_deref()),
+            ("--type", Some(patch_type)),
+            ("-p", Some(&*patch)),
+        ];
+        let flags = (flags.into_iter()).filter_map(|(flag, value)| Some([flag, value?]));
+        let words = ["kubectl", "patch", &kind, text(&named["name"])];
+        Ok(shlex::try_join(words.into_iter().chain(flags.flatten()))?)
+    }
+}

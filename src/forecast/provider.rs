@@ -1,0 +1,117 @@
+//! The provider's part: whatever is sent happens at once, and nothing fails.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::paths::nest;
+use super::{EPOCH, World, items, text};
+use crate::api::{Object, Version};
+use crate::cloud::{self, Cloud, Ideal};
+use crate::engine::Pass;
+use crate::record::{self, CLUSTER_KEY, FieldPath, Record};
+
+const KUBECONFIG: &[u8] = b"# The provider writes the real kubeconfig.\n";
+
+impl World {
+    /// Writes a pass's resources and reconciles each. Says whether anything changed.
+    pub(super) fn apply(&mut self, pass: &Pass) -> Result<bool> {
+        let Some(cloud) = cloud::named(text(&self.input["provider"])) else {
+            return Ok(false);
+        };
+        let offered = self.versions_named();
+        let mut cluster = Object::new();
+        let mut resources = self.composed(pass)?;
+
+        let mut in_order: Vec<_> = resources.iter_mut().collect();
+        in_order.sort_by_key(|(key, _)| *key != CLUSTER_KEY);
+        for (key, resource) in in_order {
+            let before = self.resources.get(key);
+            if let Some(before) = before.filter(|it| it["metadata"]["deletionTimestamp"].is_null())
+            {
+                let kept = json!({"metadata": {"uid": before["metadata"]["uid"]}, "status": before["status"]});
+                json_patch::merge(resource, &kept);
+            }
+            let is_paused = resource["metadata"]["annotations"]["crossplane.io/paused"] == "true";
+            if is_paused || resource["spec"]["forProvider"].is_null() {
+                continue;
+            }
+            let shown = reconcile(cloud, resource, &cluster, &offered);
+            if key == CLUSTER_KEY {
+                cluster.clone_from(&shown);
+            }
+            if key == cloud.rules().kubeconfig_from {
+                let details = BTreeMap::from([("kubeconfig".into(), KUBECONFIG.into())]);
+                self.connection_details.insert(key.clone(), details);
+            }
+            let condition = |kind, reason| json!({"type": kind, "status": "True", "reason": reason, "lastTransitionTime": EPOCH});
+            resource["status"] = json!({
+                "atProvider": shown,
+                "conditions": [condition("Ready", "Available"), condition("Synced", "ReconcileSuccess")],
+            });
+        }
+
+        // Deletions under way end too.
+        let others = self.others.len();
+        self.others.retain(|other| other["kind"] == self.xr["kind"]);
+        let has_changed = resources != self.resources || others != self.others.len();
+        self.resources = resources;
+        Ok(has_changed)
+    }
+
+    fn versions_named(&self) -> Vec<Version> {
+        let paths = self.paths();
+        let specs = [paths.spec(&self.xr), &self.input["defaults"]];
+        let pools = specs
+            .iter()
+            .flat_map(|spec| items(&spec["nodePools"]).chain([&spec["nodePoolDefaults"]]));
+        (pools.filter_map(|pool| text(&pool["version"]).parse().ok())).collect()
+    }
+}
+
+/// The resource's next `atProvider`.
+fn reconcile(cloud: &dyn Cloud, resource: &Value, cluster: &Object, offered: &[Version]) -> Object {
+    let (metadata, spec) = (&resource["metadata"], &resource["spec"]);
+    let mut shown = resource["status"]["atProvider"].clone();
+    if shown["id"].is_null() {
+        shown = spec["initProvider"].clone();
+    }
+    for path in pending(cloud, metadata) {
+        if path.iter().fold(&shown, |value, key| &value[key]) != &Value::Null {
+            json_patch::merge(&mut shown, &nest(&path, Value::Null));
+        }
+    }
+    json_patch::merge(&mut shown, &spec["forProvider"]);
+    drop_secret_references(&mut shown);
+
+    let name = metadata["annotations"].get("crossplane.io/external-name");
+    let mut ideal = Ideal {
+        kind: text(&resource["kind"]),
+        name: text(name.unwrap_or(&metadata["name"])),
+        shown: serde_json::from_value(shown).unwrap_or_default(),
+        cluster,
+        offered,
+    };
+    cloud.complete(&mut ideal);
+    ideal.shown
+}
+
+/// The fields that the function waits to see changed, or gone.
+fn pending(cloud: &dyn Cloud, metadata: &Value) -> Vec<FieldPath> {
+    let annotation = text(&metadata["annotations"][record::RECORD_ANNOTATION]);
+    let record: Record = record::decode(annotation).unwrap_or_default();
+    let mut paths = record.pending;
+    if let Some(((key, _), inline)) = cloud.rules().inline_pool.as_ref().zip(record.inline) {
+        let within = |path: FieldPath| [vec![key.to_string()], path].concat();
+        paths.extend(inline.pending.into_iter().map(within));
+    }
+    paths
+}
+
+fn drop_secret_references(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|name, _| !name.ends_with("SecretRef"));
+        fields.values_mut().for_each(drop_secret_references);
+    }
+}

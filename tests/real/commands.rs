@@ -1,0 +1,135 @@
+//! `status` and `plan --live`, reading from a real API server.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, FUNCTION, Flavour, Rig, run};
+use crate::model::json::Json;
+
+fn ours(cluster: &Cluster, arguments: &[&str]) -> Command {
+    let mut command = cluster.rig.command(FUNCTION);
+    command.args(arguments);
+    command
+}
+
+fn status(cluster: &Cluster) -> String {
+    run(&mut ours(cluster, &["status", "shop", "-n", cluster.namespace()]))
+}
+
+/// Plans the claim as it would be after `change`, with the Composition that the server has.
+fn plan(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> Value {
+    let mut claim = cluster.claim.clone();
+    change(&mut claim["spec"]);
+    let file = (cluster.rig.folder).join(format!("{}.json", cluster.namespace()));
+    fs::write(&file, claim.to_string()).unwrap();
+    let json = run(ours(cluster, &["plan", "--live", "--output=json"]).arg(file));
+    serde_json::from_str(&json).unwrap()
+}
+
+fn steps(plan: &Value) -> Vec<String> {
+    let describe = |step: &Value| format!("{} {}", step.text("action"), step.text("subject"));
+    plan.list("steps").iter().map(describe).collect()
+}
+
+fn run_the_offered_command(cluster: &Cluster) {
+    let status = status(cluster);
+    let offered = status.lines().find(|line| line.trim().starts_with("kubectl "));
+    let offered = offered.unwrap_or_else(|| panic!("no command in:\n{status}"));
+    run(cluster.rig.command("sh").args(["-c", offered]));
+}
+
+on_every_cloud!(a_live_plan_starts_from_what_runs);
+fn a_live_plan_starts_from_what_runs(mut cluster: Cluster) {
+    let creation = steps(&plan(&cluster, |_| ()));
+    assert!(creation.contains(&"create cluster".into()), "{creation:?}");
+
+    cluster.create();
+    let revisions = cluster.revisions();
+    assert_eq!(steps(&plan(&cluster, |_| ())), [""; 0]);
+    let upgrade = steps(&plan(&cluster, |spec| spec["version"] = "1.34".into()));
+    let subjects = ["cluster", "system", "batch", "web"];
+    assert_eq!(upgrade, subjects.map(|it| format!("upgrade {it}")));
+    assert_eq!(cluster.revisions(), revisions, "a plan wrote something");
+}
+
+#[test]
+fn status_gives_the_commands_that_release_a_namespaced_xr() {
+    status_gives_the_commands_that_release_each_wait(Flavour::Namespaced);
+}
+
+#[test]
+fn status_gives_the_commands_that_release_a_claim() {
+    status_gives_the_commands_that_release_each_wait(Flavour::Claim);
+}
+
+fn status_gives_the_commands_that_release_each_wait(flavour: Flavour) {
+    let mut cluster = Cluster::example(Rig::shared(flavour), "aks");
+    cluster.claim.put("spec.rollout.approval", "Manual");
+    cluster.create();
+    let settled = status(&cluster);
+    assert!(settled.contains("3/3 pools ready"), "{settled}");
+    let system = settled.lines().find(|line| line.contains("system")).unwrap();
+    let system: Vec<_> = system.split_whitespace().collect();
+    assert_eq!([system[0], system[1], system[3]], ["system", "Ready", "3"]);
+
+    let make_spot = |spec: &mut Value| spec["nodePools"][1]["spot"] = true.into();
+    let planned = plan(&cluster, make_spot);
+    let tokens = planned.list("steps").iter().filter_map(|step| step["token"].as_str());
+    let tokens: Vec<_> = tokens.collect();
+
+    cluster.edit(make_spot);
+    // The first command makes the list of tokens, and the second adds to it.
+    let approval = cluster.await_token("Approval");
+    assert_eq!(tokens, [&approval]);
+    run_the_offered_command(&cluster);
+    let retirement = cluster.await_token("Retire");
+    run_the_offered_command(&cluster);
+    cluster.until("the old pool is gone", |it| !it.pools().contains_key("web") && it.is_settled());
+    let live = cluster.live().unwrap();
+    assert_eq!(live["spec"]["rollout"]["approved"], json!([approval, retirement]));
+}
+
+#[test]
+fn status_looks_in_every_namespace_and_names_what_is_missing() {
+    let mut cluster = Cluster::example(Rig::shared(Flavour::Namespaced), "gke");
+    cluster.create();
+    let everywhere = run(&mut ours(&cluster, &["status", "-A"]));
+    assert!(everywhere.contains(&format!("{}/shop ", cluster.namespace())));
+    let elsewhere = run(&mut ours(&cluster, &["status", "-n", "kube-system"]));
+    assert_eq!(elsewhere, "No clusters in the namespace kube-system.\n");
+
+    for (arguments, expected) in [
+        (["status", "shpo"], "\"shpo\" in the namespace default"),
+        (["status", "--context=other"], "cannot use the kubeconfig"),
+        (["status", "--kind=a.example.com"], "cannot find the kind"),
+    ] {
+        let output = ours(&cluster, &arguments).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && stderr.contains(expected), "{stderr}");
+    }
+}
+
+#[test]
+fn a_watch_shows_a_cluster_arrive_and_an_edit_be_refused() {
+    let mut cluster = Cluster::example(Rig::shared(Flavour::Namespaced), "eks");
+    let mut watch = ours(&cluster, &["status", "--watch", "-n", cluster.namespace()]);
+    let mut watch = watch.stdout(Stdio::piped()).spawn().unwrap();
+    let (sender, lines) = mpsc::channel();
+    let stdout = BufReader::new(watch.stdout.take().unwrap());
+    std::thread::spawn(move || stdout.lines().try_for_each(|it| sender.send(it.unwrap())));
+    let await_line = |cluster: &mut Cluster, wanted: &str| {
+        cluster.until(wanted, |_| lines.try_iter().any(|it| it.contains(wanted)));
+    };
+
+    await_line(&mut cluster, "No clusters");
+    cluster.create();
+    await_line(&mut cluster, "3/3 pools ready");
+    cluster.edit_pool("web", |pool| pool["zones"] = json!(["a"]));
+    await_line(&mut cluster, "spec.nodePools[web].zones");
+    watch.kill().unwrap();
+    watch.wait().unwrap();
+}

@@ -7,7 +7,6 @@ metadata:
 spec:
   location: europe-west1
   version: "1.33"
-  workloadIdentity: true
   deletionProtection: true
   network:
     vpc: corporate

@@ -37,6 +37,7 @@ spec:
         sizes: {small: n2-standard-4, large: n2-standard-16}
         defaults:
           location: europe-west1
+          account: {project: example-platform}
           workloadIdentity: true
         policy:
           maxNodes: 60

@@ -17,7 +17,10 @@ fn ours(cluster: &Cluster, arguments: &[&str]) -> Command {
 }
 
 fn status(cluster: &Cluster) -> String {
-    run(&mut ours(cluster, &["status", "shop", "-n", cluster.namespace()]))
+    run(&mut ours(
+        cluster,
+        &["status", "shop", "-n", cluster.namespace()],
+    ))
 }
 
 /// Plans the claim as it would be after `change`, with the Composition that the server has.
@@ -37,7 +40,9 @@ fn steps(plan: &Value) -> Vec<String> {
 
 fn run_the_offered_command(cluster: &Cluster) {
     let status = status(cluster);
-    let offered = status.lines().find(|line| line.trim().starts_with("kubectl "));
+    let offered = status
+        .lines()
+        .find(|line| line.trim().starts_with("kubectl "));
     let offered = offered.unwrap_or_else(|| panic!("no command in:\n{status}"));
     run(cluster.rig.command("sh").args(["-c", offered]));
 }
@@ -72,13 +77,19 @@ fn status_gives_the_commands_that_release_each_wait(flavour: Flavour) {
     cluster.create();
     let settled = status(&cluster);
     assert!(settled.contains("3/3 pools ready"), "{settled}");
-    let system = settled.lines().find(|line| line.contains("system")).unwrap();
+    let system = settled
+        .lines()
+        .find(|line| line.contains("system"))
+        .unwrap();
     let system: Vec<_> = system.split_whitespace().collect();
     assert_eq!([system[0], system[1], system[3]], ["system", "Ready", "3"]);
 
     let make_spot = |spec: &mut Value| spec["nodePools"][1]["spot"] = true.into();
     let planned = plan(&cluster, make_spot);
-    let tokens = planned.list("steps").iter().filter_map(|step| step["token"].as_str());
+    let tokens = planned
+        .list("steps")
+        .iter()
+        .filter_map(|step| step["token"].as_str());
     let tokens: Vec<_> = tokens.collect();
 
     cluster.edit(make_spot);
@@ -88,9 +99,14 @@ fn status_gives_the_commands_that_release_each_wait(flavour: Flavour) {
     run_the_offered_command(&cluster);
     let retirement = cluster.await_token("Retire");
     run_the_offered_command(&cluster);
-    cluster.until("the old pool is gone", |it| !it.pools().contains_key("web") && it.is_settled());
+    cluster.until("the old pool is gone", |it| {
+        !it.pools().contains_key("web") && it.is_settled()
+    });
     let live = cluster.live().unwrap();
-    assert_eq!(live["spec"]["rollout"]["approved"], json!([approval, retirement]));
+    assert_eq!(
+        live["spec"]["rollout"]["approved"],
+        json!([approval, retirement])
+    );
 }
 
 #[test]
@@ -109,7 +125,10 @@ fn status_looks_in_every_namespace_and_names_what_is_missing() {
     ] {
         let output = ours(&cluster, &arguments).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
-        assert!(!output.status.success() && stderr.contains(expected), "{stderr}");
+        assert!(
+            !output.status.success() && stderr.contains(expected),
+            "{stderr}"
+        );
     }
 }
 

@@ -1,0 +1,434 @@
+# What claim.yaml has composed once an ideal cloud is done.
+---
+apiVersion: eks.aws.m.upbound.io/v1beta1
+kind: Cluster
+metadata:
+  annotations:
+    compute.fn.crossplane.io/ledger: "{\"v\":1,\"pools\":{\"batch\":{\"0\":\"batch\"},\"system\":{\"0\":\"system\"},\"web\":{\"0\":\"web\"}},\"edit\":[29026195081831,1],\"ready\":true}"
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"shop-9efb2b\",\"settings\":{\"accessConfig\":{\"authenticationMode\":\"API_AND_CONFIG_MAP\",\"bootstrapClusterCreatorAdminPermissions\":true},\"bootstrapSelfManagedAddons\":true,\"deletionProtection\":false,\"region\":\"eu-west-1\",\"roleArn\":\"arn:aws:iam::000000000000:role/shop-9efb2b-cluster-role\",\"vpcConfig\":{\"endpointPrivateAccess\":false,\"endpointPublicAccess\":true,\"publicAccessCidrs\":[\"0.0.0.0/0\"],\"subnetIds\":[\"subnet-0aaaaaaaaaaaaaaaa\",\"subnet-0bbbbbbbbbbbbbbbb\",\"subnet-0cccccccccccccccc\"]}},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"needs\":[\"cluster-role\"],\"asked\":\"1.33\",\"claim\":106882369299280,\"accepted\":{\"location\":226126420329330,\"network\":268172822549849,\"version\":73643231468022},\"home\":{\"location\":\"eu-west-1\"}}"
+    crossplane.io/composition-resource-name: cluster
+    crossplane.io/external-name: shop-9efb2b
+  labels:
+    crossplane.io/composite: shop
+  name: shop-cluster-3e4024a8cd76
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    accessConfig:
+      authenticationMode: API_AND_CONFIG_MAP
+      bootstrapClusterCreatorAdminPermissions: true
+    bootstrapSelfManagedAddons: true
+    deletionProtection: false
+    region: eu-west-1
+    roleArn: arn:aws:iam::000000000000:role/shop-9efb2b-cluster-role
+    vpcConfig:
+      endpointPrivateAccess: false
+      endpointPublicAccess: true
+      publicAccessCidrs:
+      - 0.0.0.0/0
+      subnetIds:
+      - subnet-0aaaaaaaaaaaaaaaa
+      - subnet-0bbbbbbbbbbbbbbbb
+      - subnet-0cccccccccccccccc
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: eks.aws.m.upbound.io/v1beta1
+kind: ClusterAuth
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"settings\":{\"clusterName\":\"shop-9efb2b\",\"refreshPeriod\":\"5m0s\",\"region\":\"eu-west-1\"},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"},\"writeConnectionSecretToRef\":{\"name\":\"shop-cluster-auth-3716c924cb9a\"}},\"born\":true,\"claim\":164701716579534}"
+    crossplane.io/composition-resource-name: cluster-auth
+  labels:
+    crossplane.io/composite: shop
+  name: shop-cluster-auth-3716c924cb9a
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    clusterName: shop-9efb2b
+    refreshPeriod: 5m0s
+    region: eu-west-1
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+  writeConnectionSecretToRef:
+    name: shop-cluster-auth-3716c924cb9a
+---
+apiVersion: iam.aws.m.upbound.io/v1beta1
+kind: Role
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"shop-9efb2b-cluster-role\",\"settings\":{\"assumeRolePolicy\":\"{\\\"Version\\\":\\\"2012-10-17\\\",\\\"Statement\\\":[{\\\"Effect\\\":\\\"Allow\\\",\\\"Principal\\\":{\\\"Service\\\":\\\"eks.amazonaws.com\\\"},\\\"Action\\\":\\\"sts:AssumeRole\\\"}]}\",\"managedPolicyArns\":[\"arn:aws:iam::aws:policy/AmazonEKSClusterPolicy\"]},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"claim\":164701716579534}"
+    crossplane.io/composition-resource-name: cluster-role
+    crossplane.io/external-name: shop-9efb2b-cluster-role
+  labels:
+    crossplane.io/composite: shop
+  name: shop-cluster-role-b584abc43ac6
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    assumeRolePolicy: "{\"Version\":\"2012-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Principal\":{\"Service\":\"eks.amazonaws.com\"},\"Action\":\"sts:AssumeRole\"}]}"
+    managedPolicyArns:
+    - arn:aws:iam::aws:policy/AmazonEKSClusterPolicy
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: v1
+data:
+  kubeconfig: IyBUaGUgcHJvdmlkZXIgd3JpdGVzIHRoZSByZWFsIGt1YmVjb25maWcuCg==
+kind: Secret
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: kubeconfig
+  labels:
+    crossplane.io/composite: shop
+  name: shop-kubeconfig
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+---
+apiVersion: iam.aws.m.upbound.io/v1beta1
+kind: Role
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"shop-9efb2b-node-role\",\"settings\":{\"assumeRolePolicy\":\"{\\\"Version\\\":\\\"2012-10-17\\\",\\\"Statement\\\":[{\\\"Effect\\\":\\\"Allow\\\",\\\"Principal\\\":{\\\"Service\\\":\\\"ec2.amazonaws.com\\\"},\\\"Action\\\":\\\"sts:AssumeRole\\\"}]}\",\"managedPolicyArns\":[\"arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly\",\"arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy\",\"arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy\"]},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"claim\":164701716579534}"
+    crossplane.io/composition-resource-name: node-role
+    crossplane.io/external-name: shop-9efb2b-node-role
+  labels:
+    crossplane.io/composite: shop
+  name: shop-node-role-6b1865e4f8d0
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    assumeRolePolicy: "{\"Version\":\"2012-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Principal\":{\"Service\":\"ec2.amazonaws.com\"},\"Action\":\"sts:AssumeRole\"}]}"
+    managedPolicyArns:
+    - arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly
+    - arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy
+    - arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: eks.aws.m.upbound.io/v1beta1
+kind: NodeGroup
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"batch\",\"settings\":{\"amiType\":\"AL2023_x86_64_STANDARD\",\"capacityType\":\"SPOT\",\"clusterName\":\"shop-9efb2b\",\"instanceTypes\":[\"c6i.4xlarge\"],\"labels\":{\"compute.fn.crossplane.io/pool\":\"batch\"},\"nodeRoleArn\":\"arn:aws:iam::000000000000:role/shop-9efb2b-node-role\",\"region\":\"eu-west-1\",\"subnetIds\":[\"subnet-0aaaaaaaaaaaaaaaa\",\"subnet-0bbbbbbbbbbbbbbbb\",\"subnet-0cccccccccccccccc\"],\"taint\":[{\"effect\":\"NO_SCHEDULE\",\"key\":\"workload\",\"value\":\"batch\"}],\"updateConfig\":{\"maxUnavailable\":1}},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"needs\":[\"node-role\"],\"claim\":281002806051462,\"accepted\":{\"autoscaling\":33475631777399,\"machineType\":278337006846576,\"name\":111268053170024,\"spot\":199830401674338,\"taints\":8883189386567},\"pool\":{\"name\":\"batch\",\"size\":{\"auto\":{\"min\":0,\"max\":50}}}}"
+    crossplane.io/composition-resource-name: pool-batch
+    crossplane.io/external-name: batch
+  labels:
+    compute.fn.crossplane.io/resource: shop-pool-batch-758f4333fdff
+    crossplane.io/composite: shop
+  name: shop-pool-batch-758f4333fdff
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    amiType: AL2023_x86_64_STANDARD
+    capacityType: SPOT
+    clusterName: shop-9efb2b
+    instanceTypes:
+    - c6i.4xlarge
+    labels:
+      compute.fn.crossplane.io/pool: batch
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    taint:
+    - effect: NO_SCHEDULE
+      key: workload
+      value: batch
+    updateConfig:
+      maxUnavailable: 1
+  initProvider:
+    scalingConfig:
+      desiredSize: 0
+      maxSize: 50
+      minSize: 0
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: eks.aws.m.upbound.io/v1beta1
+kind: NodeGroup
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"system\",\"settings\":{\"amiType\":\"AL2023_x86_64_STANDARD\",\"capacityType\":\"ON_DEMAND\",\"clusterName\":\"shop-9efb2b\",\"instanceTypes\":[\"m6i.xlarge\"],\"labels\":{\"compute.fn.crossplane.io/pool\":\"system\"},\"nodeRoleArn\":\"arn:aws:iam::000000000000:role/shop-9efb2b-node-role\",\"region\":\"eu-west-1\",\"subnetIds\":[\"subnet-0aaaaaaaaaaaaaaaa\",\"subnet-0bbbbbbbbbbbbbbbb\",\"subnet-0cccccccccccccccc\"],\"updateConfig\":{\"maxUnavailable\":1}},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"needs\":[\"node-role\"],\"claim\":241685615086109,\"accepted\":{\"count\":85793054220990,\"machineType\":62820432787656,\"mode\":150524693431108,\"name\":15156084642344},\"pool\":{\"name\":\"system\",\"traits\":{\"system\":true},\"size\":{\"fixed\":3}}}"
+    crossplane.io/composition-resource-name: pool-system
+    crossplane.io/external-name: system
+  labels:
+    compute.fn.crossplane.io/resource: shop-pool-system-bb95effdb0e7
+    crossplane.io/composite: shop
+  name: shop-pool-system-bb95effdb0e7
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    amiType: AL2023_x86_64_STANDARD
+    capacityType: ON_DEMAND
+    clusterName: shop-9efb2b
+    instanceTypes:
+    - m6i.xlarge
+    labels:
+      compute.fn.crossplane.io/pool: system
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    scalingConfig:
+      desiredSize: 3
+      maxSize: 3
+      minSize: 3
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    updateConfig:
+      maxUnavailable: 1
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: eks.aws.m.upbound.io/v1beta1
+kind: NodeGroup
+metadata:
+  annotations:
+    compute.fn.crossplane.io/record: "{\"v\":1,\"cloudName\":\"web\",\"settings\":{\"amiType\":\"AL2023_x86_64_STANDARD\",\"capacityType\":\"ON_DEMAND\",\"clusterName\":\"shop-9efb2b\",\"instanceTypes\":[\"m6i.2xlarge\"],\"labels\":{\"compute.fn.crossplane.io/pool\":\"web\"},\"nodeRoleArn\":\"arn:aws:iam::000000000000:role/shop-9efb2b-node-role\",\"region\":\"eu-west-1\",\"subnetIds\":[\"subnet-0aaaaaaaaaaaaaaaa\",\"subnet-0bbbbbbbbbbbbbbbb\",\"subnet-0cccccccccccccccc\"],\"updateConfig\":{\"maxUnavailable\":1}},\"rest\":{\"providerConfigRef\":{\"kind\":\"ClusterProviderConfig\",\"name\":\"default\"}},\"born\":true,\"needs\":[\"node-role\"],\"claim\":88186994131966,\"accepted\":{\"autoscaling\":137095143089320,\"machineType\":235278251578128,\"name\":208775283090627},\"pool\":{\"name\":\"web\",\"size\":{\"auto\":{\"min\":2,\"max\":20}}}}"
+    crossplane.io/composition-resource-name: pool-web
+    crossplane.io/external-name: web
+  labels:
+    compute.fn.crossplane.io/resource: shop-pool-web-c4f05ecf4d67
+    crossplane.io/composite: shop
+  name: shop-pool-web-c4f05ecf4d67
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  forProvider:
+    amiType: AL2023_x86_64_STANDARD
+    capacityType: ON_DEMAND
+    clusterName: shop-9efb2b
+    instanceTypes:
+    - m6i.2xlarge
+    labels:
+      compute.fn.crossplane.io/pool: web
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    updateConfig:
+      maxUnavailable: 1
+  initProvider:
+    scalingConfig:
+      desiredSize: 2
+      maxSize: 20
+      minSize: 2
+  managementPolicies:
+  - Observe
+  - Create
+  - Update
+  - Delete
+  providerConfigRef:
+    kind: ClusterProviderConfig
+    name: default
+---
+apiVersion: protection.crossplane.io/v1beta1
+kind: Usage
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: usage-cluster-role-cluster
+  labels:
+    crossplane.io/composite: shop
+  name: shop-usage-cluster-role-cluster-dbf4b8e9b79d
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  by:
+    apiVersion: eks.aws.m.upbound.io/v1beta1
+    kind: Cluster
+    resourceRef:
+      name: shop-cluster-3e4024a8cd76
+  of:
+    apiVersion: iam.aws.m.upbound.io/v1beta1
+    kind: Role
+    resourceRef:
+      name: shop-cluster-role-b584abc43ac6
+  replayDeletion: true
+---
+apiVersion: protection.crossplane.io/v1beta1
+kind: Usage
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: usage-node-role-pool-batch
+  labels:
+    crossplane.io/composite: shop
+  name: shop-usage-node-role-pool-batch-9e3d00af4a9e
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  by:
+    apiVersion: eks.aws.m.upbound.io/v1beta1
+    kind: NodeGroup
+    resourceRef:
+      name: shop-pool-batch-758f4333fdff
+  of:
+    apiVersion: iam.aws.m.upbound.io/v1beta1
+    kind: Role
+    resourceRef:
+      name: shop-node-role-6b1865e4f8d0
+  replayDeletion: true
+---
+apiVersion: protection.crossplane.io/v1beta1
+kind: Usage
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: usage-node-role-pool-system
+  labels:
+    crossplane.io/composite: shop
+  name: shop-usage-node-role-pool-system-e0c88eb3e6af
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  by:
+    apiVersion: eks.aws.m.upbound.io/v1beta1
+    kind: NodeGroup
+    resourceRef:
+      name: shop-pool-system-bb95effdb0e7
+  of:
+    apiVersion: iam.aws.m.upbound.io/v1beta1
+    kind: Role
+    resourceRef:
+      name: shop-node-role-6b1865e4f8d0
+  replayDeletion: true
+---
+apiVersion: protection.crossplane.io/v1beta1
+kind: Usage
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: usage-node-role-pool-web
+  labels:
+    crossplane.io/composite: shop
+  name: shop-usage-node-role-pool-web-ad97b0b877a7
+  namespace: team-a
+  ownerReferences:
+  - apiVersion: compute.fn.crossplane.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: KubernetesCluster
+    name: shop
+    uid: aa1d20dd-ccfb-5a79-9f9a-2f0464c7a6e7
+spec:
+  by:
+    apiVersion: eks.aws.m.upbound.io/v1beta1
+    kind: NodeGroup
+    resourceRef:
+      name: shop-pool-web-c4f05ecf4d67
+  of:
+    apiVersion: iam.aws.m.upbound.io/v1beta1
+    kind: Role
+    resourceRef:
+      name: shop-node-role-6b1865e4f8d0
+  replayDeletion: true

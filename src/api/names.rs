@@ -31,7 +31,7 @@ impl fmt::Display for PoolName {
 }
 
 /// The claim's namespace and name, else the XR's. Never a UID, so that names survive a restore.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Owner {
     pub namespace: Option<String>,
     pub name: String,

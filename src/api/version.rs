@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 /// A Kubernetes version: a minor (`1.33`), a patch (`1.33.2`) or a cloud's build of one
 /// (`1.33.2-gke.100`). `Ord` is "newer than"; [`Version::satisfies`] treats the other as a floor.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Version {
     pub minor: u32,
     pub patch: Option<u32>,

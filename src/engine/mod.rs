@@ -58,7 +58,10 @@ struct Job<'a> {
 }
 
 pub fn run(request: &RunFunctionRequest, now: Timestamp) -> Pass {
-    respond(request, now).unwrap_or_else(|fatal| fatal.into_pass(request))
+    respond(request, now).unwrap_or_else(|fatal| Pass {
+        owner: Composite::read(request).ok().map(|(xr, _)| xr.owner),
+        ..fatal.into_pass(request)
+    })
 }
 
 fn respond(request: &RunFunctionRequest, now: Timestamp) -> Result<Pass, Fatal> {

@@ -1,12 +1,14 @@
 //! The RunFunction method, in both versions of the protocol.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
 use tonic::{Request, Response, Status};
 use tracing::debug;
 
+use super::clusters::Clusters;
 use super::metrics::{Calls, Metrics};
 use crate::engine::{self, Pass};
 use crate::wire::proto::{RunFunctionRequest, RunFunctionResponse};
@@ -20,12 +22,14 @@ type Reply = Result<Response<RunFunctionResponse>, Status>;
 
 pub struct Function {
     calls: Calls,
+    clusters: Arc<Clusters>,
 }
 
 impl Function {
     pub fn new(service: &'static str, metrics: &Metrics) -> Self {
         Self {
             calls: metrics.calls(service),
+            clusters: metrics.clusters.clone(),
         }
     }
 
@@ -48,7 +52,9 @@ impl Function {
         };
         self.calls.answered.inc();
         self.calls.sent.inc();
+        self.clusters.record(&pass, started);
         debug!(
+            claim = pass.owner.as_ref().map(tracing::field::display),
             tag = request.meta.as_ref().map(|meta| &meta.tag),
             microseconds = started.elapsed().as_micros() as u64,
             "answered"

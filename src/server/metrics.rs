@@ -13,6 +13,8 @@ use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 use tracing::info;
 
+use super::clusters::Clusters;
+
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Counters = Family<Vec<(&'static str, &'static str)>, Counter>;
@@ -22,6 +24,7 @@ pub struct Metrics {
     started: Counters,
     handled: Counters,
     sent: Counters,
+    pub clusters: Arc<Clusters>,
 }
 
 /// One service's counters, looked up once so that a call only increments them.
@@ -67,9 +70,12 @@ impl Metrics {
         Ok(())
     }
 
-    /// The names and labels are the Go SDK's, so one dashboard serves every function.
     fn into_registry(self) -> Registry {
         let mut registry = Registry::default();
+        let clusters = registry.sub_registry_with_prefix("kubernetes_cluster");
+        clusters.register_collector(Box::new(self.clusters));
+
+        // The names and labels are the Go SDK's, so one dashboard serves every function.
         let grpc = registry.sub_registry_with_prefix("grpc_server");
         grpc.register("started", "Calls started", self.started.clone());
         // A unary call is one message.

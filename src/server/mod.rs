@@ -1,5 +1,6 @@
 //! The gRPC server: a thin shell over the engine.
 
+mod clusters;
 mod function;
 mod logging;
 mod metrics;

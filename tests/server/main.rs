@@ -1,6 +1,11 @@
 //! The running binary, driven over gRPC by function-sdk-rust's client.
 
+mod clusters;
+mod composite;
+mod fuzz;
 mod lifetime;
+#[path = "../model/mod.rs"]
+mod model;
 mod process;
 mod protocol;
 mod tls;

@@ -27,7 +27,7 @@ pub async fn call_with(
     Ok(reply.await?.into_inner())
 }
 
-struct Verbatim;
+pub struct Verbatim;
 
 impl Codec for Verbatim {
     type Encode = Bytes;

@@ -16,11 +16,14 @@ impl fmt::Display for Fault {
     }
 }
 
+/// More than anyone reads. It bounds what a huge, wrong claim can cost.
+const MAX_FAULTS: usize = 1000;
+
 /// Every fault of one edit, sorted by path.
 #[derive(Debug, Default)]
 pub struct Faults {
     found: BTreeSet<Fault>,
-    unreadable: Vec<String>,
+    unreadable: BTreeSet<String>,
 }
 
 impl Faults {
@@ -28,34 +31,37 @@ impl Faults {
     pub fn add(&mut self, path: impl fmt::Display, message: impl Into<String>) {
         let path = path.to_string();
         if !self.is_unreadable(&path) {
-            self.found.insert(Fault {
-                path,
-                message: message.into(),
-            });
+            self.insert(path, message.into());
         }
     }
 
     /// Adds a fault for a value that is left out of all further checks.
     pub fn add_unreadable(&mut self, path: impl fmt::Display, message: impl Into<String>) {
         let path = path.to_string();
-        self.unreadable.push(path.clone());
-        self.found.insert(Fault {
-            path,
-            message: message.into(),
-        });
+        self.unreadable.insert(path.clone());
+        self.insert(path, message.into());
+    }
+
+    fn insert(&mut self, path: String, message: String) {
+        if !self.is_full() {
+            self.found.insert(Fault { path, message });
+        }
+    }
+
+    /// Whether further faults go unlisted, so that a costly message is not worth writing.
+    pub(super) fn is_full(&self) -> bool {
+        self.found.len() >= MAX_FAULTS
     }
 
     /// Stops faults that would only say that a field is missing, when a typo of it was reported.
     pub(super) fn excuse(&mut self, path: String) {
-        self.unreadable.push(path);
+        self.unreadable.insert(path);
     }
 
     /// Whether the value at `path`, or one that holds it, could not be read.
     pub fn is_unreadable(&self, path: &str) -> bool {
-        self.unreadable.iter().any(|unreadable| {
-            let rest = path.strip_prefix(unreadable.as_str());
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        })
+        let holders = path.match_indices(['.', '[']).map(|(end, _)| &path[..end]);
+        (holders.chain([path])).any(|holder| self.unreadable.contains(holder))
     }
 
     /// Whether every value was read, so that comparing the claim with what runs means something.

@@ -32,6 +32,9 @@ const CROSSPLANE_FIELDS: [&str; 14] = [
 /// Two ways to say one thing: naming either drops both from what is inherited.
 const ALTERNATIVES: [[&str; 2]; 2] = [["machineType", "size"], ["count", "autoscaling"]];
 
+/// Each pool gets a copy of what it inherits, so a small claim could otherwise take gigabytes.
+const MAX_INHERITED_BYTES: usize = 1 << 20;
+
 /// A claim with its defaults applied. Values that could not be read are missing from it.
 #[derive(Debug, Default)]
 pub struct Claim {
@@ -138,7 +141,9 @@ impl Claim {
             fields,
             own,
         };
-        if let Some(Value::Array(pools)) = own_pools.or(inherited_pools) {
+        if let Some(Value::Array(pools)) = own_pools.or(inherited_pools)
+            && claim.can_hand_down(&pool_defaults, pools.len(), faults)
+        {
             for own in pools.into_iter().map(into_object) {
                 let pool = claim.read_pool(own, &pool_defaults, input, faults);
                 claim.pools.extend(pool);
@@ -149,6 +154,21 @@ impl Claim {
             && listed.is_none_or(|listed| listed == claim.pools.len());
         validate::check(&claim, input, faults);
         claim
+    }
+
+    fn can_hand_down(&self, defaults: &Object, pools: usize, faults: &mut Faults) -> bool {
+        let inherited = (defaults, &self.spec.network.subnets);
+        let bytes = pools * serde_json::to_vec(&inherited).map_or(0, |json| json.len());
+        if bytes > MAX_INHERITED_BYTES {
+            let message = format!(
+                "together they inherit {} KiB from nodePoolDefaults and network.subnets, and the limit is {}; \
+                 use fewer pools or smaller defaults",
+                bytes.div_ceil(1024),
+                MAX_INHERITED_BYTES / 1024,
+            );
+            faults.add_unreadable(self.path("nodePools"), message);
+        }
+        bytes <= MAX_INHERITED_BYTES
     }
 
     fn read_pool(

@@ -220,6 +220,9 @@ fn check_order(claim: &Claim, faults: &mut Faults) {
             .iter()
             .filter(|name| claim.pools_complete && claim.pool(name).is_none())
         {
+            if faults.is_full() {
+                return;
+            }
             let cure = match nearest(
                 name.as_str(),
                 claim.pools.iter().map(|pool| pool.name.as_str()),

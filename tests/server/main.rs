@@ -4,6 +4,8 @@ mod clusters;
 mod composite;
 mod fuzz;
 mod lifetime;
+#[cfg(target_os = "linux")]
+mod limits;
 #[path = "../model/mod.rs"]
 mod model;
 mod process;

@@ -50,8 +50,10 @@ pub enum Unset {
     Replaces,
 }
 
-/// Builds a table from rows of `(class, unset, [(path, claim field)])`.
-pub fn fields(rows: &[(Class, Unset, &[(&'static str, &'static str)])]) -> Vec<Field> {
+/// Paths, each with the claim's field behind it, that change alike.
+type Row<'a> = (Class, Unset, &'a [(&'static str, &'static str)]);
+
+pub fn fields(rows: &[Row]) -> Vec<Field> {
     let each = rows.iter().flat_map(|&(class, unset, paths)| {
         paths.iter().map(move |&(path, claim)| Field {
             path,

@@ -13,7 +13,6 @@ pub struct Composite<'a> {
     pub namespace: Option<&'a str>,
     pub name: &'a str,
     pub owner: Owner,
-    pub has_claim: bool,
     /// An XR of Crossplane 1.x's kind, which publishes connection details by itself.
     pub is_legacy: bool,
     generation: Option<u64>,
@@ -109,7 +108,6 @@ impl<'a> Composite<'a> {
         let composite = Self {
             api_version: xr.api_version,
             kind: xr.kind,
-            has_claim: claim_name.is_some(),
             is_legacy: namespace.is_none()
                 && (claim_name.is_some() || !spec.contains_key("crossplane")),
             conditions: status.conditions.unwrap_or_default(),

@@ -47,6 +47,8 @@ pub struct Signals<'a> {
     pub failure: Option<(Digest, &'a str)>,
     /// The provider has not looked at the newest spec yet.
     pub is_behind: bool,
+    /// The provider has not looked at it at all, as after a restore from backup.
+    pub is_silent: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -285,6 +287,7 @@ impl<'a> Signals<'a> {
                     last.message,
                 )
             }),
+            is_silent: conditions.is_empty(),
             is_behind: synced
                 .and_then(|synced| synced.observed_generation)
                 .zip(generation)

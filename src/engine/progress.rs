@@ -89,7 +89,9 @@ impl Assessor<'_> {
         let is_updating = is_resizing || seen.record.born && is_changing(&seen.record);
         seen.record.since = is_updating.then(|| seen.record.since.unwrap_or(self.job.now));
 
-        let is_up = seen.signals.ready
+        // A restored pool has lost its status, not its nodes. Nothing may act on it until it is read.
+        let is_restored = seen.record.born && seen.signals.is_silent && seen.record.pool.is_some();
+        let is_up = (seen.signals.ready || is_restored)
             && !matches!(seen.facts.health, Health::Starting | Health::Broken(_));
         let state = if seen.metadata.deletion_timestamp.is_some() {
             State::Deleting
@@ -108,7 +110,10 @@ impl Assessor<'_> {
             State::Creating
         } else if let Health::Impaired(message) = &seen.facts.health {
             State::Stuck(message.clone())
-        } else if is_updating || seen.signals.failure.is_some() || seen.facts.health == Health::Busy
+        } else if is_updating
+            || is_restored
+            || seen.signals.failure.is_some()
+            || seen.facts.health == Health::Busy
         {
             State::Updating
         } else {

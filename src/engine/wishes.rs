@@ -166,10 +166,6 @@ impl<'a> Wishes<'a> {
         wishes
     }
 
-    pub fn support(&self, key: &str) -> Option<&SupportWish<'a>> {
-        self.supports.iter().find(|support| support.key == key)
-    }
-
     /// The part of a managed resource's `spec` that says which account it is in and where its secrets go.
     pub fn rest(&self, job: &Job, key: &str, is_watched: bool) -> Object {
         let mut rest = Object::new();

@@ -1,7 +1,7 @@
 //! Carries a replacement or a removal. Which generation leaves is worked out afresh on every pass,
 //! so reverting the claim half-way needs no rule of its own.
 
-use super::{Class, Decision, Generation, Planner, Pool, Reason, State};
+use super::{Action, Class, Decision, Generation, Planner, Pool, Reason, State};
 use crate::api::{Phase, PoolName, Strategy};
 use crate::record::{Serial, Step, Swap, Turn};
 
@@ -59,7 +59,9 @@ impl Planner<'_> {
 
         match (turn.exit, leave) {
             (Some(exit), _) if is_going(pool, leaving) => {
-                if pool.gone.contains(&leaving) && !pool.generations.contains_key(&leaving) {
+                if pool.wanted.is_some() && staying.is_none() && !self.world.gates.refused {
+                    self.bring_back(name, pool, swap, decision);
+                } else if pool.gone.contains(&leaving) && !pool.generations.contains_key(&leaving) {
                     return self.finish_swap(name, pool, leaving, staying, floor);
                 }
                 let reason = Reason::Deleting(format!(
@@ -74,11 +76,6 @@ impl Planner<'_> {
                     },
                     reason,
                 );
-                // The pool is wanted again, but it is too late for this generation.
-                if pool.wanted.is_some() && staying.is_none() && !self.world.gates.refused {
-                    let new = Some(self.enrol(name, None));
-                    self.next_turn(name, |turn| turn.step = Step::Swap(Swap { new, ..*swap }));
-                }
             }
             (Some(exit), Leave::Now) => {
                 let reason = self.carry_on_exit(name, pool, swap, &exit, decision);
@@ -98,6 +95,29 @@ impl Planner<'_> {
                 decision.say(Phase::Waiting, reason);
             }
             (None, Leave::Soon(reason) | Leave::No(reason)) => decision.during(phase, reason),
+        }
+    }
+
+    /// The pool is wanted again, but it is too late for the generation that is going.
+    fn bring_back(&mut self, name: &PoolName, pool: &Pool, swap: &Swap, decision: &mut Decision) {
+        // An earlier pass may have written the new resource but not the ledger.
+        let written = pool.generations.keys().find(|&&number| number != swap.old);
+        let new = written.copied().unwrap_or_else(|| self.enrol(name, None));
+        self.next_turn(name, |turn| {
+            turn.step = Step::Swap(Swap {
+                new: Some(new),
+                ..*swap
+            })
+        });
+        if written.is_none() {
+            decision.order(
+                new,
+                Action::Draft {
+                    paused: true,
+                    version: None,
+                    floor: 0,
+                },
+            );
         }
     }
 

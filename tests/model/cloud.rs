@@ -243,6 +243,11 @@ impl Cloud {
                  replacing it: cannot change the value of the argument {path:?}"
             )));
         }
+        if object.kind.is_only_noted(diff) {
+            self.objects.get_mut(id).expect("just read").state.fields = diff.fields.clone();
+            self.outcomes.insert(id.into(), Fate::Succeeds);
+            return Ok(());
+        }
         object.kind.admit(self, &object.at)?;
         let update = object.kind.update(self, object, diff)?;
         let mut change = self.change(object.kind, &object.at, Action::Update, Some(update.state));

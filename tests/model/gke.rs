@@ -221,6 +221,11 @@ impl Kind for Cluster {
         })
     }
 
+    /// Terraform skips the upgrade when the floor is unset.
+    fn is_only_noted(&self, diff: &Diff) -> bool {
+        diff.changed == ["minMasterVersion"] && !diff.fields.has("minMasterVersion")
+    }
+
     fn may_delete(&self, _: &Cloud, object: &Object) -> Result<(), Refusal> {
         require(
             !object.state.fields.flag("deletionProtection"),

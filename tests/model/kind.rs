@@ -99,6 +99,10 @@ pub trait Kind: Sync {
             rolls: false,
         })
     }
+    /// Whether the provider only notes this difference, and asks nothing of the cloud.
+    fn is_only_noted(&self, _: &Diff) -> bool {
+        false
+    }
     fn may_delete(&self, _: &Cloud, _: &Object) -> Result<(), Refusal> {
         Ok(())
     }

@@ -19,7 +19,7 @@ pub use rig::{Flavour, Rig};
 
 pub const FUNCTION: &str = env!("CARGO_BIN_EXE_function-kubernetes-cluster");
 pub const CLOUDS: [&str; 3] = ["aks", "gke", "eks"];
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(130);
 
 /// Makes six tests of a `fn(Cluster)`: each cloud, as a claim and as a namespaced XR.
 macro_rules! on_every_cloud {

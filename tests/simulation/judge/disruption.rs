@@ -100,7 +100,7 @@ impl World {
         }
         ensure!(
             self,
-            !holds_null(&new.value["spec"]),
+            !holds_null(&new.value),
             "{key} holds a null, which the API server rejects"
         );
         ensure!(

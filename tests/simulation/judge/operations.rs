@@ -23,7 +23,9 @@ impl World {
                     && (message.contains("ersion") || message.contains("downgraded"))
                     || !memory.has_stood_still
                         && !memory.sizes.is_empty()
-                        && message.contains("cannot change `node_count`");
+                        && message.contains("cannot change `node_count`")
+                    // A failed creation takes any edit, while the provider's retry may just succeed.
+                    || memory.saw_failure && memory.created.contains_key(&key) && message.contains("requires replacing");
                 ensure!(
                     self,
                     lost_race,

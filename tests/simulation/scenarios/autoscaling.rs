@@ -92,17 +92,16 @@ fn a_tainted_eks_pool_can_grow_from_zero() {
     let taints = json!({"taints": [{"key": "workload", "value": "batch", "effect": "NoSchedule"}]});
     let mut shop = Story::settled(Eks, [with(autoscaled("job", 0, 5), taints)]);
     assert_eq!(shop.pool("job").nodes, 0);
-    let tags = shop.resource("pool-job").map("status.atProvider.tags");
-    assert_eq!(
-        tags["k8s.io/cluster-autoscaler/node-template/taint/workload"],
-        "batch:NoSchedule"
-    );
+    // With no node to copy, Cluster Autoscaler asks EKS for the group's own labels and taints.
+    assert_eq!(shop.pool("job").taints, ["workload=batch:NoSchedule"]);
+    assert_eq!(shop.pool("job").labels[crate::claim::POOL_LABEL], "job");
     assert_eq!(shop.autoscale("job", 4).settle(), NOTHING);
 }
 
 #[test]
 fn a_successor_holds_the_old_pools_load_until_that_is_gone() {
-    for (vendor, held) in [(Aks, 9), (Gke, 12), (Eks, 9)] {
+    // GKE's 3 nodes a zone can mean up to 11, and it creates whole zones' worth.
+    for (vendor, held, nodes) in [(Aks, 9, 9), (Gke, 11, 12), (Eks, 9, 9)] {
         let mut shop = Story::settled(
             vendor,
             [with(autoscaled("web", 3, 18), json!({"retire": "Manual"}))],
@@ -111,13 +110,13 @@ fn a_successor_holds_the_old_pools_load_until_that_is_gone() {
         shop.replace("web").run();
         assert_eq!(
             (shop.pool("web").nodes, shop.pool("web").bounds),
-            (held, Some((held, 18)))
+            (nodes, Some((held, 18)))
         );
         assert_eq!(
             shop.approve("Retire").settle(),
             ["delete web", "update web#2"]
         );
-        assert_eq!(shop.pool("web").nodes, held);
+        assert_eq!(shop.pool("web").nodes, nodes);
     }
 }
 

@@ -193,8 +193,11 @@ impl Story {
     /// Runs with nobody's help, and checks that the cloud then is exactly the claim.
     fn settle(&mut self) -> Vec<String> {
         let mut steps = self.run();
-        self.world.poll();
-        steps.extend(self.run());
+        // What the first poll sets off, other resources see only at the second.
+        for _ in 0..2 {
+            self.world.poll();
+            steps.extend(self.run());
+        }
         let is_complete = self.composite().response.holds("RolloutComplete");
         assert!(
             is_complete,

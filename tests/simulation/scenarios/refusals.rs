@@ -76,7 +76,7 @@ fn a_pool_cannot_be_pinned_above_the_control_plane() {
     for vendor in Vendor::ALL {
         let mut shop = Story::settled(vendor, [fixed("web")]);
         shop.edit_pool("web", json!({"version": "1.32"}))
-            .assert_refused(&["version", "1.32"]);
+            .assert_refused(&["[web].version", "above the control plane"]);
     }
 }
 

@@ -89,9 +89,12 @@ fn a_revert_half_way_abandons_the_successor() {
     for vendor in Vendor::ALL {
         let mut shop = Story::settled(vendor, [with(fixed("web"), json!({"retire": "Manual"}))]);
         shop.replace("web").run();
-        let mut steps = shop.edit_pool("web", json!({"maxPods": null})).settle();
-        steps.sort();
-        assert_eq!(steps, ["delete web#2", "update web"]);
+        // Jobs may have started on the successor, so it too retires by hand.
+        assert_eq!(
+            shop.edit_pool("web", json!({"maxPods": null})).run(),
+            ["update web", "taint web#2"]
+        );
+        assert_eq!(shop.approve("Retire").settle(), ["delete web#2"]);
         assert_eq!(shop.pool("web").name, "web");
     }
 }
@@ -102,9 +105,14 @@ fn a_new_target_half_way_gets_a_third_generation_and_a_new_token() {
         let mut shop = Story::settled(vendor, [with(fixed("web"), json!({"retire": "Manual"}))]);
         shop.replace("web").run();
         let stale = shop.world.awaiting(0).remove(0);
-        let mut steps = shop.edit_pool("web", json!({"maxPods": 32})).run();
-        steps.retain(|step| step.contains('#'));
-        assert_eq!(steps, ["delete web#2", "create web#3"]);
+        assert_eq!(
+            shop.edit_pool("web", json!({"maxPods": 32})).run(),
+            ["update web", "taint web#2"]
+        );
+        assert_eq!(
+            shop.approve("Retire").run(),
+            ["delete web#2", "create web#3", "taint web"]
+        );
         shop.world.approve(0, &stale);
         assert_eq!(shop.run(), NOTHING);
         assert_eq!(shop.approve("Retire").settle(), ["delete web"]);
@@ -185,7 +193,7 @@ fn delete_first_builds_only_once_the_old_pool_is_gone() {
         assert_eq!(
             shop.edit_pool("gpu", json!({"diskSizeGb": 200}))
                 .run_until("delete gpu"),
-            ["delete gpu"]
+            ["taint gpu", "delete gpu"]
         );
         assert_eq!(shop.wait(8), NOTHING);
         assert_eq!(shop.settle(), ["create gpu#2"]);
@@ -212,9 +220,10 @@ fn a_new_revision_renews_the_nodes_through_the_usual_gates() {
 #[test]
 fn the_aks_default_pool_is_rotated() {
     let mut shop = Story::settled(Aks, [fixed("web")]);
+    // The second step takes the temporary pool's name away again, so that no drift can start a rotation.
     assert_eq!(
         shop.edit_pool("sys", json!({"size": "large"})).settle(),
-        ["roll sys"]
+        ["roll sys", "update cluster"]
     );
     assert_eq!(shop.pool("sys").name, "sys");
 }

@@ -5,6 +5,7 @@ mod cli;
 mod cloud;
 mod engine;
 mod forecast;
+mod import;
 mod manifests;
 mod planner;
 mod record;

@@ -2,6 +2,7 @@
 
 mod claim;
 pub mod files;
+mod import;
 mod live;
 mod plan;
 mod render;
@@ -48,6 +49,8 @@ enum Command {
     Render(render::Args),
     /// Show the steps that an edit will cause, in order
     Plan(plan::Args),
+    /// Write the claim that adopts an existing cluster
+    Import(import::Args),
     /// Show pools and rollouts from a live API server
     Status(status::Args),
     /// Write the XRDs and the Input's CRD
@@ -83,6 +86,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         None => server::serve(cli.server)?,
         Some(Command::Render(args)) => return render::run(&args),
         Some(Command::Plan(args)) => return plan::run(&args),
+        Some(Command::Import(args)) => import::run(args)?,
         Some(Command::Status(args)) => status::run(&args)?,
         Some(Command::Manifests { dir }) => crate::manifests::write(&dir)?,
         Some(Command::Completions { shell }) => {

@@ -213,6 +213,14 @@ pub fn taint_block(taint: &Taint) -> Value {
     json!({"key": taint.key, "value": taint.value, "effect": effect})
 }
 
+/// Takes entries out of the map at `path`.
+pub fn drop_keys(settings: &mut Object, path: &str, goes: impl Fn(&str) -> bool) {
+    if let Some(Value::Object(mut map)) = settings.take(path) {
+        map.retain(|key, _| !goes(key));
+        settings.put(path, map);
+    }
+}
+
 /// Puts `item` first in the list at `path`, making the list if there is none.
 pub fn prepend(settings: &mut Object, path: &str, item: Value) {
     let mut items = vec![item];

@@ -12,6 +12,7 @@ pub use ideal::Ideal;
 pub use kind::*;
 
 use crate::api::{Claim, Object, Pool, PoolSettings, Size, TextMap, Version};
+use crate::import::Importer;
 use crate::record::{PoolRecord, Record};
 use crate::wire::{self, Raw};
 
@@ -46,6 +47,12 @@ pub trait Cloud: Sync {
 
     /// Adds what the cloud itself would put in `atProvider`: ids, versions, sizes and addresses.
     fn complete(&self, resource: &mut Ideal);
+
+    /// How `import` reads the descriptions of its clusters.
+    fn importer(&self) -> &'static Importer;
+
+    /// Makes the settings that an object shows into those that could have been sent for it.
+    fn as_sent(&self, _shown: &mut Object) {}
 
     /// What a user should know before or after such a step on this pool.
     fn caveat(&self, _occasion: Occasion, _record: &Record) -> Option<String> {

@@ -3,6 +3,7 @@
 mod check;
 mod draft;
 mod ideal;
+mod import;
 mod kinds;
 mod observe;
 
@@ -67,6 +68,10 @@ impl Cloud for Aks {
 
     fn complete(&self, resource: &mut Ideal) {
         ideal::complete(resource);
+    }
+
+    fn importer(&self) -> &'static Importer {
+        &import::IMPORTER
     }
 
     fn caveat(&self, occasion: Occasion, record: &Record) -> Option<String> {

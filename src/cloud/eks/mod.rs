@@ -3,6 +3,7 @@
 mod check;
 mod draft;
 mod ideal;
+mod import;
 mod kinds;
 mod observe;
 mod supports;
@@ -71,6 +72,22 @@ impl Cloud for Eks {
 
     fn complete(&self, resource: &mut Ideal) {
         ideal::complete(resource);
+    }
+
+    fn importer(&self) -> &'static Importer {
+        &import::IMPORTER
+    }
+
+    /// AWS keeps some tags for itself, and the provider writes three on whatever it manages.
+    fn as_sent(&self, shown: &mut Object) {
+        let providers = [
+            "crossplane-kind",
+            "crossplane-name",
+            "crossplane-providerconfig",
+        ];
+        drop_keys(shown, "tags", |key| {
+            key.starts_with("aws:") || providers.contains(&key)
+        });
     }
 
     fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {

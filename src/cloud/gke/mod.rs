@@ -1,8 +1,10 @@
 //! Google Kubernetes Engine, through provider-upjet-gcp 3.x.
 
+mod as_sent;
 mod check;
 mod draft;
 mod ideal;
+mod import;
 mod kinds;
 mod observe;
 
@@ -72,6 +74,14 @@ impl Cloud for Gke {
 
     fn complete(&self, resource: &mut Ideal) {
         ideal::complete(resource);
+    }
+
+    fn importer(&self) -> &'static Importer {
+        &import::IMPORTER
+    }
+
+    fn as_sent(&self, shown: &mut Object) {
+        as_sent::strip_additions(shown);
     }
 
     fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {

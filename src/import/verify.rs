@@ -1,0 +1,81 @@
+//! Has the engine judge an imported claim, so that `import` never prints one that would be refused.
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+
+use super::{Notes, drop_empty_blocks};
+use crate::api::{API_VERSION, DottedPath, Fault, Object};
+use crate::forecast::{World, text};
+
+/// Without one of these, the claim would be about another cluster or another pool.
+const ESSENTIAL: [&str; 10] = [
+    "account",
+    "autoscaling",
+    "cloudName",
+    "clusterName",
+    "count",
+    "default",
+    "location",
+    "machineType",
+    "name",
+    "nodePools",
+];
+
+/// Leaves out each field that the claim may not have. Adoption keeps what a claim does not name.
+pub fn make_valid(claim: &mut Value, provider: &str, notes: &mut Notes) -> Result<()> {
+    let input = json!({
+        "apiVersion": API_VERSION,
+        "kind": "Input",
+        "provider": provider,
+        "policy": {"allow": ["*"]},
+    });
+    loop {
+        let faults = World::new(claim.clone(), input.clone()).pass()?.faults;
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let cures = (faults.iter()).filter_map(|fault| leave_out(&mut claim["spec"], fault));
+        let cures: Vec<_> = cures.collect();
+        if cures.is_empty() {
+            let faults: Vec<_> = faults.iter().map(Fault::to_string).collect();
+            bail!("its claim would be refused: {}", faults.join(". "));
+        }
+        notes.left_out.extend(cures);
+    }
+}
+
+fn leave_out(spec: &mut Value, fault: &Fault) -> Option<String> {
+    let path = fault.path.strip_prefix("spec.")?;
+    let in_pool = path.strip_prefix("nodePools[");
+    let (subject, holder, path) = match in_pool.and_then(|rest| rest.split_once("].")) {
+        Some((name, path)) => {
+            let mut pools = spec["nodePools"].as_array_mut()?.iter_mut();
+            let pool = pools.find(|pool| text(&pool["name"]) == name)?;
+            (format!("pool {name}"), pool, path)
+        }
+        None => ("cluster".into(), spec, path),
+    };
+    // A list goes whole, since naming part of one would remove the rest.
+    let field = path.split('[').next()?;
+    if ESSENTIAL.contains(&field.split('.').next()?) {
+        return None;
+    }
+    let holder = holder.as_object_mut()?;
+    if let Value::Object(mut map) = holder.take(field)?
+        && let Some(key) = quoted_key(&map, &fault.message)
+    {
+        map.remove(&key);
+        holder.put(field, map);
+    }
+    drop_empty_blocks(holder);
+    let reason = fault.message.split("; ").next()?;
+    Some(format!(
+        "{subject}: {field}, which a claim may not have: {reason}"
+    ))
+}
+
+fn quoted_key(map: &Object, message: &str) -> Option<String> {
+    let mut keys = map.keys();
+    keys.find(|key| message.contains(&format!("{key:?}")))
+        .cloned()
+}

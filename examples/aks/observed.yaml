@@ -57,6 +57,48 @@ spec:
     name: default
   writeConnectionSecretToRef:
     name: shop-cluster-3e4024a8cd76
+status:
+  atProvider:
+    currentKubernetesVersion: "1.33"
+    defaultNodePool:
+      autoScalingEnabled: false
+      name: system
+      nodeCount: 3
+      nodeLabels:
+        compute.fn.crossplane.io/pool: system
+      nodePublicIpEnabled: false
+      onlyCriticalAddonsEnabled: false
+      orchestratorVersion: "1.33"
+      osDiskType: Managed
+      type: VirtualMachineScaleSets
+      upgradeSettings:
+        maxSurge: 10%
+      vmSize: Standard_D4s_v5
+      zones:
+      - "1"
+      - "2"
+      - "3"
+    dnsPrefix: shop-9efb2b
+    fqdn: shop-9efb2b.example.com
+    id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b/providers/Microsoft.ContainerService/managedClusters/shop-9efb2b
+    identity:
+      type: SystemAssigned
+    kubernetesVersion: "1.33"
+    location: westeurope
+    networkProfile:
+      networkPlugin: azure
+      networkPluginMode: overlay
+    privateClusterEnabled: false
+    resourceGroupName: shop-9efb2b
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: v1
 data:
@@ -123,6 +165,37 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    autoScalingEnabled: true
+    evictionPolicy: Delete
+    id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b/providers/Microsoft.ContainerService/managedClusters/shop-9efb2b/agentPools/batch
+    kubernetesClusterId: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b/providers/Microsoft.ContainerService/managedClusters/shop-9efb2b
+    maxCount: 50
+    minCount: 0
+    mode: User
+    nodeCount: 0
+    nodeLabels:
+      compute.fn.crossplane.io/pool: batch
+      kubernetes.azure.com/scalesetpriority: spot
+    nodePublicIpEnabled: false
+    nodeTaints:
+    - workload=batch:NoSchedule
+    - kubernetes.azure.com/scalesetpriority=spot:NoSchedule
+    orchestratorVersion: "1.33"
+    osDiskType: Managed
+    osType: Linux
+    priority: Spot
+    vmSize: Standard_F16s_v2
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: containerservice.azure.m.upbound.io/v1beta1
 kind: KubernetesClusterNodePool
@@ -167,6 +240,34 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    autoScalingEnabled: true
+    id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b/providers/Microsoft.ContainerService/managedClusters/shop-9efb2b/agentPools/web
+    kubernetesClusterId: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b/providers/Microsoft.ContainerService/managedClusters/shop-9efb2b
+    maxCount: 20
+    minCount: 2
+    mode: User
+    nodeCount: 2
+    nodeLabels:
+      compute.fn.crossplane.io/pool: web
+    nodePublicIpEnabled: false
+    orchestratorVersion: "1.33"
+    osDiskType: Managed
+    osType: Linux
+    priority: Regular
+    upgradeSettings:
+      maxSurge: 10%
+    vmSize: Standard_D8s_v5
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: azure.m.upbound.io/v1beta1
 kind: ResourceGroup
@@ -197,3 +298,16 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    id: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop-9efb2b
+    location: westeurope
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced

@@ -45,6 +45,41 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    accessConfig:
+      authenticationMode: API_AND_CONFIG_MAP
+      bootstrapClusterCreatorAdminPermissions: true
+    arn: arn:aws:eks:eu-west-1:000000000000:cluster/shop-9efb2b
+    bootstrapSelfManagedAddons: true
+    deletionProtection: false
+    endpoint: https://shop-9efb2b.example.com
+    id: shop-9efb2b
+    identity:
+    - oidc:
+      - issuer: https://oidc.example.com/shop-9efb2b
+    region: eu-west-1
+    roleArn: arn:aws:iam::000000000000:role/shop-9efb2b-cluster-role
+    status: ACTIVE
+    version: "1.33"
+    vpcConfig:
+      endpointPrivateAccess: false
+      endpointPublicAccess: true
+      publicAccessCidrs:
+      - 0.0.0.0/0
+      subnetIds:
+      - subnet-0aaaaaaaaaaaaaaaa
+      - subnet-0bbbbbbbbbbbbbbbb
+      - subnet-0cccccccccccccccc
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: eks.aws.m.upbound.io/v1beta1
 kind: ClusterAuth
@@ -78,6 +113,21 @@ spec:
     name: default
   writeConnectionSecretToRef:
     name: shop-cluster-auth-3716c924cb9a
+status:
+  atProvider:
+    clusterName: shop-9efb2b
+    id: shop-cluster-auth-3716c924cb9a
+    refreshPeriod: 5m0s
+    region: eu-west-1
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: iam.aws.m.upbound.io/v1beta1
 kind: Role
@@ -110,6 +160,22 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    arn: arn:aws:iam::000000000000:role/shop-9efb2b-cluster-role
+    assumeRolePolicy: "{\"Version\":\"2012-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Principal\":{\"Service\":\"eks.amazonaws.com\"},\"Action\":\"sts:AssumeRole\"}]}"
+    id: shop-9efb2b-cluster-role
+    managedPolicyArns:
+    - arn:aws:iam::aws:policy/AmazonEKSClusterPolicy
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: v1
 data:
@@ -163,6 +229,24 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    arn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    assumeRolePolicy: "{\"Version\":\"2012-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Principal\":{\"Service\":\"ec2.amazonaws.com\"},\"Action\":\"sts:AssumeRole\"}]}"
+    id: shop-9efb2b-node-role
+    managedPolicyArns:
+    - arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly
+    - arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy
+    - arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: eks.aws.m.upbound.io/v1beta1
 kind: NodeGroup
@@ -217,6 +301,44 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    amiType: AL2023_x86_64_STANDARD
+    arn: arn:aws:eks:eu-west-1:000000000000:nodegroup/shop-9efb2b/batch
+    capacityType: SPOT
+    clusterName: shop-9efb2b
+    id: shop-9efb2b:batch
+    instanceTypes:
+    - c6i.4xlarge
+    labels:
+      compute.fn.crossplane.io/pool: batch
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    scalingConfig:
+      desiredSize: 0
+      maxSize: 50
+      minSize: 0
+    status: ACTIVE
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    taint:
+    - effect: NO_SCHEDULE
+      key: workload
+      value: batch
+    updateConfig:
+      maxUnavailable: 1
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: eks.aws.m.upbound.io/v1beta1
 kind: NodeGroup
@@ -266,6 +388,40 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    amiType: AL2023_x86_64_STANDARD
+    arn: arn:aws:eks:eu-west-1:000000000000:nodegroup/shop-9efb2b/system
+    capacityType: ON_DEMAND
+    clusterName: shop-9efb2b
+    id: shop-9efb2b:system
+    instanceTypes:
+    - m6i.xlarge
+    labels:
+      compute.fn.crossplane.io/pool: system
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    scalingConfig:
+      desiredSize: 3
+      maxSize: 3
+      minSize: 3
+    status: ACTIVE
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    updateConfig:
+      maxUnavailable: 1
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: eks.aws.m.upbound.io/v1beta1
 kind: NodeGroup
@@ -316,6 +472,40 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    amiType: AL2023_x86_64_STANDARD
+    arn: arn:aws:eks:eu-west-1:000000000000:nodegroup/shop-9efb2b/web
+    capacityType: ON_DEMAND
+    clusterName: shop-9efb2b
+    id: shop-9efb2b:web
+    instanceTypes:
+    - m6i.2xlarge
+    labels:
+      compute.fn.crossplane.io/pool: web
+    nodeRoleArn: arn:aws:iam::000000000000:role/shop-9efb2b-node-role
+    region: eu-west-1
+    scalingConfig:
+      desiredSize: 2
+      maxSize: 20
+      minSize: 2
+    status: ACTIVE
+    subnetIds:
+    - subnet-0aaaaaaaaaaaaaaaa
+    - subnet-0bbbbbbbbbbbbbbbb
+    - subnet-0cccccccccccccccc
+    updateConfig:
+      maxUnavailable: 1
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: protection.crossplane.io/v1beta1
 kind: Usage

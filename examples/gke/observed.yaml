@@ -51,6 +51,45 @@ spec:
     name: default
   writeConnectionSecretToRef:
     name: shop-cluster-3e4024a8cd76
+status:
+  atProvider:
+    deletionProtection: false
+    endpoint: "192.0.2.1"
+    id: projects/example/locations/europe-west1/clusters/shop-9efb2b
+    initialNodeCount: 1
+    location: europe-west1
+    maintenancePolicy:
+      dailyMaintenanceWindow:
+        startTime: 03:00
+      maintenanceExclusion:
+      - exclusionName: held-by-crossplane
+        exclusionOptions:
+          endTimeBehavior: UNTIL_END_OF_SUPPORT
+          scope: NO_MINOR_OR_NODE_UPGRADES
+        startTime: "2026-01-01T00:00:00Z"
+    masterVersion: "1.33"
+    minMasterVersion: "1.33"
+    network: default
+    nodeLocations:
+    - europe-west1-a
+    - europe-west1-b
+    - europe-west1-c
+    privateClusterConfig:
+      enablePrivateEndpoint: false
+      enablePrivateNodes: false
+    project: example
+    releaseChannel:
+      channel: REGULAR
+    removeDefaultNodePool: true
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: v1
 data:
@@ -120,6 +159,45 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    autoscaling:
+      totalMaxNodeCount: 50
+      totalMinNodeCount: 0
+    cluster: projects/example/locations/europe-west1/clusters/shop-9efb2b
+    id: projects/example/locations/europe-west1/clusters/shop-9efb2b/nodePools/batch
+    initialNodeCount: 0
+    nodeConfig:
+      diskSizeGb: 100
+      imageType: COS_CONTAINERD
+      labels:
+        compute.fn.crossplane.io/pool: batch
+      machineType: c2-standard-16
+      spot: true
+      taint:
+      - effect: NO_SCHEDULE
+        key: workload
+        value: batch
+    nodeCount: 0
+    nodeDrainConfig:
+    - respectPdbDuringNodePoolDeletion: true
+    nodeLocations:
+    - europe-west1-a
+    - europe-west1-b
+    - europe-west1-c
+    upgradeSettings:
+      maxSurge: 1
+      maxUnavailable: 0
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: container.gcp.m.upbound.io/v1beta1
 kind: NodePool
@@ -168,6 +246,37 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    cluster: projects/example/locations/europe-west1/clusters/shop-9efb2b
+    id: projects/example/locations/europe-west1/clusters/shop-9efb2b/nodePools/system
+    nodeConfig:
+      diskSizeGb: 100
+      imageType: COS_CONTAINERD
+      labels:
+        compute.fn.crossplane.io/pool: system
+      machineType: e2-standard-4
+      spot: false
+    nodeCount: 1
+    nodeDrainConfig:
+    - respectPdbDuringNodePoolDeletion: true
+    nodeLocations:
+    - europe-west1-b
+    - europe-west1-c
+    - europe-west1-d
+    upgradeSettings:
+      maxSurge: 1
+      maxUnavailable: 0
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced
 ---
 apiVersion: container.gcp.m.upbound.io/v1beta1
 kind: NodePool
@@ -214,3 +323,38 @@ spec:
   providerConfigRef:
     kind: ClusterProviderConfig
     name: default
+status:
+  atProvider:
+    autoscaling:
+      totalMaxNodeCount: 21
+      totalMinNodeCount: 3
+    cluster: projects/example/locations/europe-west1/clusters/shop-9efb2b
+    id: projects/example/locations/europe-west1/clusters/shop-9efb2b/nodePools/web
+    initialNodeCount: 1
+    nodeConfig:
+      diskSizeGb: 100
+      imageType: COS_CONTAINERD
+      labels:
+        compute.fn.crossplane.io/pool: web
+      machineType: n2-standard-8
+      spot: false
+    nodeCount: 1
+    nodeDrainConfig:
+    - respectPdbDuringNodePoolDeletion: true
+    nodeLocations:
+    - europe-west1-a
+    - europe-west1-b
+    - europe-west1-c
+    upgradeSettings:
+      maxSurge: 1
+      maxUnavailable: 0
+    version: "1.33"
+  conditions:
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: Available
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2024-01-01T00:00:00Z"
+    reason: ReconcileSuccess
+    status: "True"
+    type: Synced

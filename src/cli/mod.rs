@@ -16,6 +16,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::api::{Activity, Difference};
 use crate::server;
 
 const BOLD: Style = Style::new().bold();
@@ -126,4 +127,20 @@ fn printable(text: &str) -> String {
         _ => c.to_string(),
     };
     text.chars().map(escape).collect()
+}
+
+fn activity(it: &Activity) -> String {
+    format!("{}: {}", it.subject, it.message)
+}
+
+const DIFFERENCES: &str = "The cloud differs from the claim:";
+
+fn difference(it: &Difference) -> String {
+    let (field, claim, cloud) = (&it.field, &it.claim, &it.cloud);
+    let blocks = if it.blocking {
+        " (blocks adoption)"
+    } else {
+        ""
+    };
+    format!("{field}: {claim} in the claim, {cloud} in the cloud{blocks}")
 }

@@ -9,7 +9,7 @@ use clap::ValueHint;
 use serde_json::{Value, json};
 
 use super::claim::{self, Source};
-use super::{complain, files, print};
+use super::{activity, complain, files, print};
 use crate::engine::Pass;
 use crate::forecast::{self, EPOCH, World, text};
 use crate::wire::proto::{Ready, Severity, Status};
@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         world.assume_gates_closed()?;
         let forecast = world.settle()?;
         if let Some(stuck) = forecast.stuck.first() {
-            bail!("it never settles: {}: {}", stuck.subject, stuck.message);
+            bail!("it never settles: {}", activity(stuck));
         }
         forecast.pass
     } else {
@@ -56,7 +56,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if pass.status.is_none() {
         return Ok(ExitCode::FAILURE);
     }
-    let composed = world.composed(&pass)?;
+    let composed = match args.settled && pass.faults.is_empty() {
+        // With their status, so that the output can stand for observed resources.
+        true => world.resources.clone(),
+        false => world.composed(&pass)?,
+    };
 
     let mut documents = vec![xr(&world, &pass, &composed)?];
     documents.extend(composed.into_values());

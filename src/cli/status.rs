@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::claim::full_name;
 use super::live::{self, Connection, Server};
 use super::table::{self, Cell};
-use super::{BOLD, GREEN, RED, YELLOW, printable, try_print};
+use super::{BOLD, DIFFERENCES, GREEN, RED, YELLOW, activity, difference, printable, try_print};
 use crate::api::{GROUP, Phase, PoolStatus, Status};
 use crate::forecast::{Paths, items, text};
 
@@ -123,24 +123,14 @@ fn describe(object: &Value, paths: &Paths, connection: &Connection) -> Result<St
     section("The last edit was refused:", RED, failed("SpecValid"));
     section("Crossplane cannot sync it:", RED, failed("Synced"));
 
-    let differences = status.differences.iter().map(|it| {
-        let blocks = if it.blocking {
-            " (blocks adoption)"
-        } else {
-            ""
-        };
-        format!(
-            "{}: {} in the claim, {} in the cloud{blocks}",
-            it.field, it.claim, it.cloud
-        )
-    });
-    section("Differences:", YELLOW, differences.collect());
+    let differences = status.differences.iter().map(difference);
+    section(DIFFERENCES, YELLOW, differences.collect());
 
     let rollout = &status.rollout;
-    let running = (rollout.running.iter()).map(|it| format!("{}: {}", it.subject, it.message));
+    let running = (rollout.running.iter()).map(activity);
     section("Running:", BOLD, running.collect());
 
-    let waiting = (rollout.waiting.iter()).map(|it| format!("{}: {}", it.subject, it.message));
+    let waiting = (rollout.waiting.iter()).map(activity);
     section("Waiting:", BOLD, waiting.collect());
 
     let kubectl = Kubectl {

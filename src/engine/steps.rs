@@ -6,7 +6,7 @@ use super::Job;
 use super::apply::Target;
 use super::change::Difference;
 use super::observed::Seen;
-use crate::api::Version;
+use crate::api::{Size, Version};
 use crate::cloud::Occasion;
 use crate::planner::{Action, Class, Reach};
 use crate::record::Stage;
@@ -21,9 +21,11 @@ pub struct Step {
     /// The claim's fields that cause it.
     pub fields: Vec<String>,
     pub version: Option<Version>,
+    /// The count or the bounds that it sets.
+    pub size: Option<Size>,
     /// Nodes whose pods must move.
     pub disrupted_nodes: u32,
-    /// Nodes that it adds: for good when it creates a pool, else while it runs.
+    /// Nodes that it adds: for good when it creates or grows a pool, else while it runs.
     pub extra_nodes: u32,
     pub caveat: Option<String>,
 }
@@ -75,6 +77,7 @@ pub fn describe(
         cloud_name: cloud_name.map(str::to_owned),
         fields,
         version: None,
+        size: None,
         disrupted_nodes: 0,
         extra_nodes: 0,
         caveat: None,
@@ -106,6 +109,7 @@ pub fn describe(
             };
             Step {
                 version: version.clone(),
+                size: wished.map(|wished| wished.size.held_at(*floor)),
                 extra_nodes: first_size,
                 ..step(action, fields)
             }
@@ -136,13 +140,11 @@ pub fn describe(
                 Some(pool) if pool.inline => StepAction::Rotate,
                 Some(_) => StepAction::Roll,
                 None => {
-                    let after = resized
-                        .filter(|size| !size.is_autoscaled())
-                        .map_or(nodes, |size| size.min());
-                    let (disrupted_nodes, extra_nodes) = (nodes.saturating_sub(after), 0);
+                    let after = resized.map_or(nodes, |size| size.clamp(nodes));
                     return Some(Step {
-                        disrupted_nodes,
-                        extra_nodes,
+                        size: resized,
+                        disrupted_nodes: nodes.saturating_sub(after),
+                        extra_nodes: after.saturating_sub(nodes),
                         ..step(StepAction::Update, fields)
                     });
                 }
@@ -153,6 +155,7 @@ pub fn describe(
                 surge
             };
             Step {
+                size: resized,
                 disrupted_nodes: nodes,
                 extra_nodes,
                 caveat: caveat(Occasion::Roll),

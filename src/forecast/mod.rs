@@ -15,13 +15,17 @@ pub use paths::Paths;
 pub use waits::{Wait, WaitsFor};
 pub use world::{EPOCH, KEY_ANNOTATION, World, xr_status};
 
-use crate::api::Activity;
+use crate::api::{Activity, Status};
 use crate::engine::{Pass, Step, StepAction};
 
 /// Ten minors of upgrades and a replacement take a pool less than half of this.
 const MAX_PASSES_PER_RESOURCE: usize = 200;
 
 pub struct Forecast {
+    /// What the first pass reports.
+    pub at_start: Status,
+    /// What the cloud was doing before the first pass.
+    pub under_way: Vec<Activity>,
     /// In order. The events of one stage happen together.
     pub stages: Vec<Vec<Event>>,
     /// The last pass. If it has faults, it is the one that was refused.
@@ -41,7 +45,7 @@ impl World {
     /// Runs until nothing more happens, passing through the waits that somebody or time will end.
     pub fn settle(&mut self) -> Result<Forecast> {
         let mut stages: Vec<Vec<Event>> = Vec::new();
-        let mut known_tokens = None;
+        let first = self.pass()?;
         let mut most_resources = 1;
         for passes in 0.. {
             most_resources = most_resources.max(self.resources.len());
@@ -49,28 +53,16 @@ impl World {
                 break;
             }
             let mut pass = self.pass()?;
-            let rollout = match &pass.status {
-                Some(status) if pass.faults.is_empty() => status.rollout.clone(),
-                _ => {
-                    return Ok(Forecast {
-                        stages,
-                        pass,
-                        stuck: Vec::new(),
-                    });
-                }
-            };
-            let known_tokens = known_tokens.get_or_insert_with(|| rollout.awaiting.clone());
-
             let mut events: Vec<_> = pass.steps.drain(..).map(Event::Step).collect();
+            let rollout = match &pass.status {
+                Some(status) if pass.faults.is_empty() => &status.rollout,
+                _ => return Ok(Forecast::new(first, stages, pass)),
+            };
             if !self.apply(&pass)? {
-                let waits = self.pass_through(&pass, &rollout, known_tokens)?;
+                let known = first.status.as_ref().map(|it| &*it.rollout.awaiting);
+                let waits = self.pass_through(&pass, rollout, known.unwrap_or_default())?;
                 if waits.is_empty() {
-                    let stuck = [rollout.waiting, rollout.running].concat();
-                    return Ok(Forecast {
-                        stages,
-                        pass,
-                        stuck,
-                    });
+                    return Ok(Forecast::new(first, stages, pass));
                 }
                 events = waits.into_iter().map(Event::Wait).collect();
             }
@@ -81,6 +73,23 @@ impl World {
 }
 
 impl Forecast {
+    fn new(first: Pass, stages: Vec<Vec<Event>>, pass: Pass) -> Self {
+        let at_start = first.status.unwrap_or_default();
+        let mut under_way = at_start.rollout.running.clone();
+        under_way.retain(|it| {
+            it.reason != "Starting" && first.steps.iter().all(|step| step.subject != it.subject)
+        });
+        let left = pass.status.iter().filter(|_| pass.faults.is_empty());
+        let left = left.flat_map(|it| it.rollout.waiting.iter().chain(&it.rollout.running));
+        Self {
+            stuck: left.cloned().collect(),
+            at_start,
+            under_way,
+            stages,
+            pass,
+        }
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.stages.iter().flat_map(|stage| steps_of(stage))
     }

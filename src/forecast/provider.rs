@@ -76,6 +76,8 @@ fn reconcile(cloud: &dyn Cloud, resource: &Value, cluster: &Object, offered: &[V
     let mut shown = resource["status"]["atProvider"].clone();
     if shown["id"].is_null() {
         shown = spec["initProvider"].clone();
+    } else if spec["managementPolicies"] == json!(["Observe"]) {
+        return serde_json::from_value(shown).unwrap_or_default();
     }
     for path in pending(cloud, metadata) {
         if path.iter().fold(&shown, |value, key| &value[key]) != &Value::Null {

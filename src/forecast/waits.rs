@@ -19,6 +19,8 @@ pub struct Wait {
     pub message: String,
     /// Only where the real rollout will ask for this very token.
     pub token: Option<String>,
+    /// When the window opens.
+    pub until: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -38,19 +40,18 @@ impl World {
         at_start: &[Awaiting],
     ) -> Result<Vec<Wait>> {
         let waiting = |reason: &str| rollout.waiting.iter().find(|it| it.reason == reason);
-        let wait = |waits_for, message: &str| {
-            vec![Wait {
-                subject: CLUSTER_KEY.into(),
-                waits_for,
-                message: message.into(),
-                token: None,
-            }]
+        let wait = |waits_for, message: &str| Wait {
+            subject: CLUSTER_KEY.into(),
+            waits_for,
+            message: message.into(),
+            token: None,
+            until: None,
         };
 
         if let Some(leader) = waiting("Leader")
             && self.place_leaders(pass, json!({"settledVersion": "1.999"}))
         {
-            return Ok(wait(WaitsFor::Cluster, &leader.message));
+            return Ok(vec![wait(WaitsFor::Cluster, &leader.message)]);
         }
         let listed = &self.rollout("approved").clone();
         let unapproved =
@@ -66,14 +67,14 @@ impl World {
         }
         if let Some(paused) = waiting("Paused") {
             self.set_rollout(json!({"paused": false}));
-            return Ok(wait(WaitsFor::Person, &paused.message));
+            return Ok(vec![wait(WaitsFor::Person, &paused.message)]);
         }
         if let Some(opening) = &rollout.next_window {
             self.now = opening.parse()?;
-            return Ok(wait(
-                WaitsFor::Time,
-                "steps start only inside one of rollout.windows",
-            ));
+            return Ok(vec![Wait {
+                until: Some(self.now),
+                ..wait(WaitsFor::Time, "waiting for one of rollout.windows to open")
+            }]);
         }
         Ok(Vec::new())
     }
@@ -101,6 +102,7 @@ impl World {
             waits_for,
             message,
             token,
+            until: None,
         }
     }
 

@@ -2,5 +2,8 @@
 
 mod docs;
 mod import;
+mod plan;
+mod reference;
 mod render;
+mod samples;
 mod support;

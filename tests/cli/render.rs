@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{CLOUDS, Scratch, composition, documents, examples, key, root, updating};
+use crate::support::{CLOUDS, Scratch, assert_current, composition, documents, examples, key};
 
 const AKS: &str = "render examples/aks/claim.yaml examples/aks/composition.yaml";
 
@@ -51,7 +51,7 @@ fn every_example_settles_and_then_stays_as_it_is() {
         assert!(!documents.iter().any(is_paused), "{render}");
 
         let again = scratch.run_with_input(&format!("{render} -o - --settled"), &settled);
-        assert_eq!(again.output(), settled, "{render}");
+        assert!(again.output() == settled, "{render}");
     }
 }
 
@@ -67,12 +67,7 @@ fn each_observed_example_is_its_claims_end_state() {
         for document in settled.split("---\n").skip(2) {
             expected += &format!("---\n{document}");
         }
-        let path = root().join(folder).join("observed.yaml");
-        if updating() {
-            fs::write(&path, &expected).unwrap();
-        }
-        let is_current = fs::read_to_string(&path).unwrap() == expected;
-        assert!(is_current, "{path:?} is stale; run the tests with UPDATE=1");
+        assert_current(&format!("{folder}/observed.yaml"), &expected);
     }
 }
 

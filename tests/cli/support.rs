@@ -19,6 +19,19 @@ pub fn updating() -> bool {
     std::env::var_os("UPDATE").is_some()
 }
 
+#[track_caller]
+pub fn assert_current(file: &str, expected: &str) {
+    let path = root().join(file);
+    if updating() {
+        fs::write(&path, expected).unwrap();
+    }
+    let is_current = fs::read_to_string(&path).is_ok_and(|text| text == expected);
+    assert!(
+        is_current,
+        "{file} is out of date: run `UPDATE=1 cargo test --test cli`"
+    );
+}
+
 pub fn documents(yaml: &str) -> Vec<Value> {
     serde_saphyr::from_multiple(yaml).unwrap()
 }

@@ -1,6 +1,8 @@
 //! Checks what the function renders against the providers' own CRDs, in `../shared/crds`.
 
 mod checker;
+#[path = "../cli/samples.rs"]
+mod samples;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "tests/cli uses the rest")]
 mod support;
@@ -12,7 +14,7 @@ use function_sdk_rust::proto::v1::{RunFunctionRequest, RunFunctionResponse, Seve
 use prost::Message;
 use serde_json::{Value, json};
 
-use support::{Scratch, composition, entries, examples, key, root};
+use support::{CLOUDS, Scratch, composition, entries, examples, key, root};
 
 /// Not the providers' kinds; the suite with real Crossplane applies them.
 const BUILT_IN: [&str; 3] = ["Secret", "Usage", "ClusterUsage"];
@@ -69,6 +71,35 @@ fn four_published_clusters_render_what_the_providers_accept() {
         let (cloud, _) = name.split_once('-').unwrap();
         let input = json!({"provider": cloud, "policy": {"allow": ["*"]}});
         check_both_flavours(&scratch, name, composition(input));
+    }
+}
+
+#[test]
+fn every_field_renders_what_the_providers_accept() {
+    let scratch = Scratch::with_examples();
+    for cloud in CLOUDS {
+        let input = composition(json!({"provider": cloud, "policy": {"allow": ["*"]}}));
+        let mut accepted = 0;
+        for sample in samples::samples(cloud) {
+            let is_of_pool = sample.field.starts_with(samples::POOL_PREFIX);
+            for pool in &["work", "system"][..1 + usize::from(is_of_pool && cloud == "aks")] {
+                let file = format!("{}.json", sample.field);
+                scratch.write(
+                    &file,
+                    sample.claim(cloud, pool, &sample.values[1]).to_string(),
+                );
+                // docs/reference.md lists those that a cloud refuses.
+                if scratch
+                    .run(&format!("render {file} --provider {cloud}"))
+                    .code
+                    == 0
+                {
+                    check_both_flavours(&scratch, &file, input.clone());
+                    accepted += 1;
+                }
+            }
+        }
+        assert!(accepted >= 30, "{cloud} accepts only {accepted} samples");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod report;
 mod start;
+mod words;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ With none of --live, --observed-resources, --from and --from-composition, it pla
 
 Examples:
   function-kubernetes-cluster plan claim.yaml --live
+  function-kubernetes-cluster plan new.yaml composition.yaml --from old.yaml
   git show main:claim.yaml | function-kubernetes-cluster plan claim.yaml composition.yaml --from - --output markdown")]
 pub struct Args {
     #[command(flatten)]
@@ -42,7 +44,8 @@ pub struct Args {
     #[arg(long, value_name = "OLD_COMPOSITION", value_hint = ValueHint::FilePath)]
     from_composition: Option<PathBuf>,
 
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    /// For a terminal, a pull request or a tool
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
     output: Format,
 
     /// Exit with 0 for no changes, 1 for an error or a refused edit, and 2 for changes
@@ -65,13 +68,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let forecast = start.world.settle()?;
     let report = Report::new(&start, forecast);
     print(&match args.output {
-        Format::Text => report.text(),
-        Format::Markdown => report.markdown(),
+        Format::Text => words::text(&report),
+        Format::Markdown => words::markdown(&report),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
     })?;
     Ok(match () {
         _ if report.is_failure() => ExitCode::FAILURE,
-        _ if args.detailed_exitcode && report.has_changes() => 2.into(),
+        _ if args.detailed_exitcode && !report.steps.is_empty() => 2.into(),
         _ => ExitCode::SUCCESS,
     })
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Args;
 use crate::cli::claim::{self, Claim, Step};
-use crate::cli::files;
 use crate::cli::live::{self, Server};
+use crate::cli::{activity, files};
 use crate::forecast::{World, text};
 
 pub struct Start {
@@ -100,11 +100,7 @@ fn settle_earlier(args: &Args, claim: &Claim) -> Result<World> {
         bail!("the earlier claim is refused, so there is no cluster to start from: {fault}");
     }
     if let Some(stuck) = forecast.stuck.first() {
-        bail!(
-            "the earlier claim never settles: {}: {}",
-            stuck.subject,
-            stuck.message
-        );
+        bail!("the earlier claim never settles: {}", activity(stuck));
     }
     Ok(world)
 }

@@ -1,0 +1,358 @@
+use serde_json::{Value, json};
+
+use crate::support::{CLOUDS, Run, Scratch, composition, documents, key};
+
+/// A cloud's example claim, before and after an edit.
+struct Edit {
+    scratch: Scratch,
+    cloud: &'static str,
+    claim: Value,
+}
+
+impl Edit {
+    fn of(cloud: &'static str) -> Self {
+        let scratch = Scratch::with_examples();
+        let claim = scratch.load(&format!("examples/{cloud}/claim.yaml"));
+        Self {
+            scratch,
+            cloud,
+            claim,
+        }
+        .applied()
+    }
+
+    /// Makes the edits so far the state to start from.
+    fn applied(self) -> Self {
+        self.scratch.write("old.json", self.claim.to_string());
+        self
+    }
+
+    fn spec(mut self, patch: Value) -> Self {
+        json_patch::merge(&mut self.claim["spec"], &patch);
+        self
+    }
+
+    fn pools(&mut self) -> &mut Vec<Value> {
+        self.claim["spec"]["nodePools"].as_array_mut().unwrap()
+    }
+
+    fn pool(mut self, name: &str, patch: Value) -> Self {
+        let pool = self.pools().iter_mut().find(|pool| pool["name"] == name);
+        json_patch::merge(pool.unwrap(), &patch);
+        self
+    }
+
+    fn without(mut self, name: &str) -> Self {
+        self.pools().retain(|pool| pool["name"] != name);
+        self
+    }
+
+    fn run(&self, command: &str) -> Run {
+        self.scratch.write("new.json", self.claim.to_string());
+        (self.scratch).run(&format!("{command} new.json --provider {}", self.cloud))
+    }
+
+    fn text(&self) -> String {
+        self.run("plan --from old.json").output()
+    }
+
+    fn json(&self, flags: &str) -> Value {
+        let run = self.run(&format!("plan --output json {flags}"));
+        serde_json::from_str(&run.stdout).expect(&run.stderr)
+    }
+
+    fn steps(&self) -> Vec<String> {
+        steps(&self.json("--from old.json"))
+    }
+
+    /// Saves the old claim's end state as `observed.yaml`.
+    fn observed(self) -> Self {
+        let render = format!("render old.json --provider {} --settled", self.cloud);
+        let settled = self.scratch.run(&render).output();
+        self.scratch.write("observed.yaml", settled);
+        self
+    }
+}
+
+fn steps(plan: &Value) -> Vec<String> {
+    let describe = |step: &Value| {
+        let is_upgrade = step["action"] == "upgrade";
+        let version = if is_upgrade {
+            &step["version"]
+        } else {
+            &Value::Null
+        };
+        let words = [&step["action"], &step["subject"], version].map(Value::as_str);
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    plan["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+#[test]
+fn an_unchanged_claim_has_no_steps_from_any_start() {
+    for cloud in CLOUDS {
+        let edit = Edit::of(cloud);
+        for start in [
+            "--from old.json",
+            &format!("-o examples/{cloud}/observed.yaml"),
+        ] {
+            let text = edit.run(&format!("plan --detailed-exitcode {start}"));
+            assert!(text.output().ends_with("\n\nNo changes in the cloud.\n"));
+        }
+    }
+}
+
+#[test]
+fn the_exit_code_tells_changes_from_failure() {
+    let edit = Edit::of("aks").pool("system", json!({"count": 4}));
+    assert_eq!(edit.run("plan --from old.json").code, 0);
+    assert_eq!(edit.run("plan --from old.json --detailed-exitcode").code, 2);
+    assert_eq!(edit.run("plan --frm old.json --detailed-exitcode").code, 1);
+    let refused = edit.spec(json!({"location": "northeurope"}));
+    assert_eq!(
+        refused.run("plan --from old.json --detailed-exitcode").code,
+        1
+    );
+}
+
+#[test]
+fn a_refused_edit_shows_the_faults_that_the_server_reports_and_no_step() {
+    let edit = Edit::of("gke").spec(json!({"version": "1.32"}));
+    let edit = edit.pool("system", json!({"count": 4}));
+    let plan = edit.json("-o examples/gke/observed.yaml");
+    let xr = &documents(&edit.run("render -o examples/gke/observed.yaml").stdout)[0];
+    let conditions = xr["status"]["conditions"].to_string();
+
+    let faults = plan["faults"].as_array().unwrap();
+    let paths: Vec<_> = faults.iter().map(|fault| &fault["path"]).collect();
+    assert_eq!(paths, ["spec.nodePools[system].count", "spec.version"]);
+    assert!(
+        faults
+            .iter()
+            .all(|it| conditions.contains(it["message"].as_str().unwrap()))
+    );
+    assert_eq!(steps(&plan), [""; 0]);
+}
+
+#[test]
+fn a_replacement_names_its_cause_its_nodes_and_its_wait() {
+    let edit = Edit::of("aks").pool(
+        "web",
+        json!({"spot": true, "autoscaling": null, "count": 5}),
+    );
+    assert_eq!(
+        edit.steps(),
+        ["replace web", "taint web", "wait web", "delete web"]
+    );
+    let plan = edit.json("--from old.json");
+    assert!(
+        plan["steps"][0]["fields"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("spot"))
+    );
+    assert_eq!(
+        plan["summary"],
+        json!({"changes": 3, "disruptedNodes": 2, "peakExtraNodes": 5, "waitsForPeople": 1})
+    );
+}
+
+#[test]
+fn the_peak_counts_what_exists_at_once() {
+    let peak = |edit: &Edit| edit.json("--from old.json")["summary"]["peakExtraNodes"].take();
+    let grown = Edit::of("aks").pool("system", json!({"count": 7}));
+    assert_eq!(peak(&grown), 4);
+
+    let renewal = json!({"revision": "2", "autoscaling": null, "count": 5});
+    let edit = Edit::of("aks")
+        .pool("web", renewal.clone())
+        .pool("batch", renewal)
+        .applied();
+    let renewal = json!({"revision": "3"});
+    let edit = edit.pool("web", renewal.clone()).pool("batch", renewal);
+    assert_eq!(peak(&edit), 5);
+    assert_eq!(
+        peak(&edit.spec(json!({"rollout": {"maxConcurrent": 2}}))),
+        10
+    );
+}
+
+#[test]
+fn reshaping_the_aks_default_pool_warns_that_pods_move_twice() {
+    let edit = Edit::of("aks").pool("system", json!({"machineType": "Standard_D8s_v5"}));
+    assert_eq!(edit.steps(), ["rotate system"]);
+    assert!(edit.text().contains("pods move twice"));
+}
+
+#[test]
+fn removing_an_eks_pool_warns_that_budgets_are_overridden() {
+    let edit = Edit::of("eks").without("web");
+    assert_eq!(edit.steps(), ["taint web", "delete web"]);
+    assert!(edit.text().contains("EKS overrides disruption budgets"));
+
+    let kept = Edit::of("eks")
+        .pool("web", json!({"retire": "Manual"}))
+        .applied();
+    assert_eq!(
+        kept.without("web").steps(),
+        ["taint web", "wait web", "delete web"]
+    );
+}
+
+#[test]
+fn eks_add_ons_are_steps_and_kube_proxy_is_never_ahead_of_the_nodes() {
+    let at = |minor: u32, coredns: &str| {
+        json!({"version": format!("1.{minor}"), "addons": [
+            {"name": "kube-proxy", "version": format!("v1.{minor}.0-eksbuild.2")},
+            {"name": "coredns", "version": coredns},
+        ]})
+    };
+    let edit = Edit::of("eks").without("web").without("batch");
+    let edit = edit.spec(at(31, "v1.11.4-eksbuild.2")).applied();
+    let mut expected = Vec::new();
+    for minor in 32..=34 {
+        expected.extend(["cluster", "system"].map(|it| format!("upgrade {it} 1.{minor}")));
+    }
+    expected.extend(["kube-proxy", "coredns"].map(|it| format!("update addon-{it}")));
+    assert_eq!(edit.spec(at(34, "v1.12.1-eksbuild.2")).steps(), expected);
+}
+
+#[test]
+fn the_approval_token_is_the_one_that_status_shows_and_only_given_for_a_real_cluster() {
+    let manual = json!({"rollout": {"approval": "Manual"}});
+    let edit = Edit::of("gke").spec(manual).applied().observed();
+    let edit = edit.spec(json!({"version": "1.35"}));
+    let plan = edit.json("-o observed.yaml");
+    let xr = edit.run("render -o observed.yaml").documents().remove(0);
+    let token = &xr["status"]["rollout"]["awaiting"][0]["token"];
+    assert!(token.is_string());
+    assert_eq!(&plan["steps"][0]["token"], token);
+    assert_eq!(plan["summary"]["waitsForPeople"], 1);
+    assert_eq!(
+        edit.json("--from old.json")["steps"][0]["token"],
+        Value::Null
+    );
+
+    let approved = edit.spec(json!({"rollout": {"approved": [token]}}));
+    assert_eq!(steps(&approved.json("-o observed.yaml")), steps(&plan)[1..]);
+}
+
+#[test]
+fn a_change_of_the_composition_alone_waits_for_approval() {
+    let scratch = Scratch::with_examples();
+    let old = "examples/portable/composition-gke.yaml";
+    let new = scratch
+        .read(old)
+        .replace("n2-standard-16", "n2-standard-32");
+    let plan =
+        format!("plan examples/portable/claim.yaml - --from-composition {old} --output json");
+    let plan = serde_json::from_str(&scratch.run_with_input(&plan, &new).output()).unwrap();
+    assert_eq!(steps(&plan), ["wait cluster", "roll web"]);
+}
+
+#[test]
+fn a_wait_that_only_an_edit_can_end_is_a_failure() {
+    let edit = Edit::of("gke")
+        .pool("web", json!({"version": "1.33"}))
+        .applied();
+    let run = edit
+        .spec(json!({"version": "1.36"}))
+        .run("plan --from old.json");
+    assert_eq!(run.code, 1);
+    assert!(run.stdout.contains("to 1.35"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("pool web would fall too far behind"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn a_step_that_is_under_way_is_not_planned_again() {
+    let edit = Edit::of("aks")
+        .observed()
+        .pool("web", json!({"labels": {"a": "b"}}));
+    assert_eq!(edit.json("-o observed.yaml")["underWay"], json!([]));
+
+    let mut observed = documents(&edit.scratch.read("observed.yaml"));
+    let sent = edit.run("render -o observed.yaml").documents();
+    for (observed, sent) in observed.iter_mut().zip(&sent).skip(1) {
+        assert_eq!(key(observed), key(sent));
+        json_patch::merge(observed, sent);
+    }
+    edit.scratch
+        .write("observed.yaml", json!(observed).to_string());
+    let plan = edit.json("-o observed.yaml");
+    assert_eq!(plan["underWay"][0]["subject"], "web");
+    assert_eq!(steps(&plan), [""; 0]);
+}
+
+#[test]
+fn an_adoption_is_planned_against_what_was_observed() {
+    let adoption =
+        json!({"adopt": "Observe", "clusterName": "shop", "account": {"resourceGroup": "shop"}});
+    let edit = Edit::of("aks").spec(adoption).applied().observed();
+    let edit = edit.pool("web", json!({"maxPods": 50}));
+    let text = edit.run("plan -o observed.yaml").output();
+    assert!(
+        text.contains("spec.nodePools[web].maxPods: 50 in the claim"),
+        "{text}"
+    );
+
+    let plan = edit
+        .spec(json!({"adopt": "Manage"}))
+        .json("-o observed.yaml");
+    assert_eq!(plan["faults"][0]["path"], "spec.nodePools[web].maxPods");
+}
+
+#[test]
+fn a_users_text_stays_text_in_every_format() {
+    let field = "a|b\n```\n# @team <b>\u{1b}[2J";
+    let edit = Edit::of("gke").pool("web", json!({"overrides": {field: 1}}));
+    let markdown = edit.run("plan --from old.json --output markdown").output();
+    let escaped = r"a\|b\\n\`\`\`\\n#&#8203; @&#8203;team \<b\>\\u{1b}\[2J";
+    assert!(markdown.contains(escaped), "{markdown}");
+    assert!(edit.text().contains(r"a|b\n```\n# @team <b>\u{1b}[2J"));
+
+    let refused = edit.spec(json!({field: 1}));
+    let markdown = refused.run("plan --from old.json --output markdown").stdout;
+    let (_, faults) = markdown.split_once("refused:**\n\n").unwrap();
+    assert!(
+        faults.lines().all(|line| line.starts_with("    ")),
+        "{faults}"
+    );
+}
+
+#[test]
+fn a_start_that_makes_no_sense_is_refused_with_the_reason() {
+    let edit = Edit::of("aks");
+    let mut other = edit.claim.clone();
+    other["metadata"]["name"] = "other".into();
+    edit.scratch.write("other.json", other.to_string());
+    let broken = edit.claim.to_string().replace("count", "cuont");
+    edit.scratch.write("broken.json", broken);
+    edit.scratch.write(
+        "gke.json",
+        composition(json!({"provider": "gke"})).to_string(),
+    );
+    for (flags, expected) in [
+        ("--from other.json", "are two clusters"),
+        ("--from broken.json", "the earlier claim is refused"),
+        (
+            "--from-composition gke.json",
+            "the earlier claim is refused",
+        ),
+        ("--context prod", "need --live"),
+        ("--namespace team-b", "is in the namespace \"team-a\""),
+        ("--live --kubeconfig missing", "cannot use the kubeconfig"),
+        ("--live --from old.json", "cannot be used with"),
+    ] {
+        let error = edit.run(&format!("plan {flags}")).error();
+        assert!(error.contains(expected), "{flags}: {error}");
+    }
+}

@@ -72,8 +72,7 @@ fn every_field_has_a_sample_on_every_cloud() {
             .chain(UNSAMPLED)
             .collect();
         for (path, _) in &all {
-            let is_known =
-                |known: &&str| covers(known, path) || covers(path, known);
+            let is_known = |known: &&str| covers(known, path) || covers(path, known);
             assert!(known.iter().any(is_known), "add {path} to samples.yaml");
         }
     }
@@ -219,7 +218,9 @@ impl Probe<'_> {
     fn row(&self) -> Vec<String> {
         let (becomes, change) = match self.both() {
             Ok([first, second]) => match (self.differences(&first, &second), self.change()) {
-                (none, change) if none.is_empty() && change == "updates" => ("nothing".into(), "-".into()),
+                (none, change) if none.is_empty() && change == "updates" => {
+                    ("nothing".into(), "-".into())
+                }
                 (none, change) if none.is_empty() => ("nothing".into(), change),
                 (paths, change) => (paths.join("; "), change),
             },
@@ -297,7 +298,10 @@ impl Probe<'_> {
 
     /// The pool whose field it is.
     fn subject(&self) -> Option<&str> {
-        self.sample.field.starts_with(POOL_PREFIX).then_some(self.pool)
+        self.sample
+            .field
+            .starts_with(POOL_PREFIX)
+            .then_some(self.pool)
     }
 
     fn change(&self) -> String {
@@ -321,13 +325,11 @@ impl Probe<'_> {
         }
         let is_its_own = |step: &&Value| self.subject().is_none_or(|it| step["subject"] == it);
         let steps = plan["steps"].as_array().unwrap().iter().filter(is_its_own);
-        let effects = steps.map(|step| {
-            match step["action"].as_str().unwrap() {
-                "replace" => Effect::Replaces,
-                "rotate" => Effect::Rotates,
-                "roll" | "upgrade" if step["disruptedNodes"] != 0 => Effect::Rolls,
-                _ => Effect::Updates,
-            }
+        let effects = steps.map(|step| match step["action"].as_str().unwrap() {
+            "replace" => Effect::Replaces,
+            "rotate" => Effect::Rotates,
+            "roll" | "upgrade" if step["disruptedNodes"] != 0 => Effect::Rolls,
+            _ => Effect::Updates,
         });
         effects.max().unwrap_or(Effect::Updates)
     }

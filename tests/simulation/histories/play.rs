@@ -1,5 +1,7 @@
 //! Plays a history, with a user who in the end mends whatever the function refuses or waits for.
 
+mod planned;
+
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
@@ -28,7 +30,7 @@ struct Player {
 }
 
 impl History {
-    pub(super) fn play(&self, is_verbose: bool) {
+    fn player(&self, is_verbose: bool) -> Player {
         let mut world = World::new(is_verbose);
         trace!(
             world,
@@ -45,13 +47,17 @@ impl History {
             composite.has_earlier_step = self.has_earlier_step;
             world.composites.push(composite);
         }
-        let mut player = Player {
+        Player {
             world,
             past: Vec::new(),
             accepted: vec![claim],
             is_doubtful: false,
             typo: None,
-        };
+        }
+    }
+
+    pub(super) fn play(&self, is_verbose: bool) {
+        let mut player = self.player(is_verbose);
         for (step, seed) in self.steps.iter().chain([&(Step::Settle, 0)]) {
             let weather = if matches!(step, Step::Settle) {
                 self.weather.cleared()

@@ -206,13 +206,16 @@ fn shows(printed: &[&str], expected: &[&str]) -> bool {
     }
 }
 
+fn pages() -> impl Iterator<Item = String> {
+    let docs = fs::read_dir(root().join("docs")).unwrap();
+    docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()))
+        .chain(["examples/README.md".into(), "README.md".into()])
+        .filter(|path| path.ends_with(".md"))
+}
+
 #[test]
 fn every_block_in_the_docs_works() {
-    let docs = fs::read_dir(root().join("docs")).unwrap();
-    let docs = docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    let failures: Vec<_> = docs
-        .chain(["README.md".into(), "examples/README.md".into()])
-        .filter(|path| path.ends_with(".md"))
+    let failures: Vec<_> = pages()
         .flat_map(|path| match fs::read_to_string(root().join(&path)) {
             Ok(markdown) => Page::failures(&path, &markdown),
             Err(error) => vec![format!("{path}: {error}")],
@@ -237,4 +240,31 @@ fn a_block_that_is_wrong_or_never_run_fails() {
     for block in blocks {
         assert_eq!(Page::failures("page.md", block).len(), 1, "{block}");
     }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = regex_lite::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let slug = |heading: &str| {
+        let kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+        let words: String = heading.trim_start_matches('#').trim().chars().filter(kept).collect();
+        words.to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for page in pages() {
+        let path = root().join(&page);
+        for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {
+            let target = match &found[1] {
+                "" => path.clone(),
+                file => path.with_file_name(file),
+            };
+            let text = fs::read_to_string(&target).unwrap_or_default();
+            let mut headings = text.lines().filter(|line| line.starts_with('#')).map(slug);
+            let has_heading = (found.get(2)).is_none_or(|it| headings.any(|h| h == it.as_str()));
+            if !target.exists() || !has_heading {
+                broken.push(format!("{page}: {}", &found[0][1..]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }

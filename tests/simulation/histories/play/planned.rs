@@ -28,7 +28,9 @@ fn the_cloud_sees_exactly_the_steps_that_plan_printed() {
             Err(why) => failures.push((seed, why.downcast::<String>().unwrap_or_default())),
         }
     }
-    let failures = failures.iter().map(|(seed, why)| format!("FIRST_SEED={seed} HISTORIES=1: {why}\n"));
+    let failures = failures
+        .iter()
+        .map(|(seed, why)| format!("FIRST_SEED={seed} HISTORIES=1: {why}\n"));
     let failures: String = failures.collect();
     assert!(failures.is_empty(), "{failures}");
     println!("compared {steps_compared} steps");
@@ -67,26 +69,43 @@ impl Player {
         let composite = &self.world.composites[OWNER];
         let (response, journal) = (&composite.response, &self.world.journal);
         let planned = plan.list("steps").iter();
-        let planned = planned.filter_map(|step| Some((step["stage"].as_u64()?, as_operation(step)?)));
+        let planned =
+            planned.filter_map(|step| Some((step["stage"].as_u64()?, as_operation(step)?)));
         let planned: Vec<_> = planned.collect();
         let seen: Vec<_> = journal.iter().map(|entry| without_detail(entry)).collect();
         let agree = |what, is_same: bool| {
-            ensure!(self.world, is_same, "plan and cloud differ in {what}: {planned:?} but {seen:?}, after {answered:?}");
+            ensure!(
+                self.world,
+                is_same,
+                "plan and cloud differ in {what}: {planned:?} but {seen:?}, after {answered:?}"
+            );
         };
 
         let faults = plan.list("faults");
         let reported = response.condition("SpecValid").unwrap().message();
-        let is_reported = |fault: &Value| reported.contains(&format!("{}: {}", fault.text("path"), fault.text("message")));
+        let is_reported = |fault: &Value| {
+            reported.contains(&format!(
+                "{}: {}",
+                fault.text("path"),
+                fault.text("message")
+            ))
+        };
         agree("validity", response.holds("SpecValid") == faults.is_empty());
         agree("faults", faults.iter().all(is_reported));
         let completes = faults.is_empty() && plan.list("stuck").is_empty();
-        agree("the end", completes == (faults.is_empty() && response.holds("RolloutComplete")));
+        agree(
+            "the end",
+            completes == (faults.is_empty() && response.holds("RolloutComplete")),
+        );
 
         let is_for_person = |step: &&Value| step["waitsFor"] == "person";
         let waits = plan.list("steps").iter().filter(is_for_person);
         agree("waits", waits.clone().count() == answered.len());
         let mut tokens = waits.filter_map(|wait| wait["token"].as_str());
-        agree("tokens", tokens.all(|token| answered.contains(&token.into())));
+        agree(
+            "tokens",
+            tokens.all(|token| answered.contains(&token.into())),
+        );
 
         let mut rest = &seen[..];
         for stage in planned.chunk_by(|a, b| a.0 == b.0) {
@@ -94,7 +113,10 @@ impl Player {
             if composite.vendor == Vendor::Aks {
                 fold_default_pool(&mut expected);
             }
-            let mut began = rest.split_off(..expected.len()).unwrap_or_default().to_vec();
+            let mut began = rest
+                .split_off(..expected.len())
+                .unwrap_or_default()
+                .to_vec();
             expected.sort();
             began.sort();
             agree("steps", began == expected);

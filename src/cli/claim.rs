@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueHint;
+use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
 use super::files;
 use crate::api::{API_VERSION, GROUP};
+use crate::cloud;
 use crate::forecast::{KEY_ANNOTATION, World, items, text};
 
 const FUNCTION: &str = "function-kubernetes-cluster";
@@ -25,6 +27,7 @@ pub struct Source {
 
     /// Stands in for a Composition, and allows every field
     #[arg(long, conflicts_with = "composition")]
+    #[arg(value_parser = PossibleValuesParser::new(cloud::ALL.map(|it| it.rules().name)))]
     pub provider: Option<String>,
 }
 
@@ -50,6 +53,12 @@ impl Source {
         let objects = files::read(&self.claim)?;
         let step = match (&self.provider, &self.composition) {
             (Some(provider), _) => Some(Step::for_provider(provider)),
+            (_, Some(_)) if objects.iter().all(is_composition) && !objects.is_empty() => {
+                bail!(
+                    "{} is a Composition; give the claim first",
+                    files::name(&self.claim)
+                )
+            }
             (_, Some(path)) if *path != self.claim => Some(Step::read(path)?),
             _ if objects.iter().any(is_composition) => Some(Step::find(&objects, &self.claim)?),
             _ => None,
@@ -99,6 +108,13 @@ pub fn pick(mut objects: Vec<Value>, step: Option<&Step>, path: &Path) -> Result
         let is_text = object.pointer(field).is_some_and(Value::is_string);
         let field = field[1..].replace('/', ".");
         ensure!(is_text, "the claim in {file} needs `{field}`, as text");
+    }
+    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
+    for field in ["name", "namespace"] {
+        ensure!(
+            text(&object["metadata"][field]).chars().all(is_legal),
+            "in {file}, `metadata.{field}` may hold only a-z, 0-9, '-' and '.'"
+        );
     }
     for field in ["/spec", "/status", "/metadata/labels"] {
         let fits = (object.pointer(field)).is_none_or(|map| map.is_object() || map.is_null());
@@ -153,7 +169,8 @@ impl Step {
         let file = files::name(path);
         let compositions: Vec<_> = objects.iter().filter(|o| is_composition(o)).collect();
         match compositions[..] {
-            [] => bail!("{file} holds no Composition"),
+            [] if objects.is_empty() => bail!("{file} holds no Composition"),
+            [] => bail!("{file} holds no Composition, only {}", list(objects)),
             [composition] => Self::of(composition).with_context(|| format!("in {file}")),
             _ => bail!(
                 "{file} must hold one Composition, not {}",
@@ -245,5 +262,10 @@ pub fn observed(path: &Path, xr: &Value) -> Result<BTreeMap<String, Value>> {
             bail!("in {file}, {both} share the key {key:?}; keep one cluster's resources only");
         }
     }
+    // A failed export must not pass for a cluster that does not exist.
+    ensure!(
+        !resources.is_empty(),
+        "{file} holds no composed resource; for a new cluster, leave out --observed-resources"
+    );
     Ok(resources)
 }

@@ -1,9 +1,11 @@
 //! Reads the YAML and JSON files that every command takes, and writes YAML.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -12,6 +14,8 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, NonFiniteFloatPolicy, Spanned};
+
+use crate::api::{Input, schema_of};
 
 /// The observed state of 1,000 pools is about 9 MB.
 const MAX_MIB: usize = 32;
@@ -71,8 +75,8 @@ fn parse(bytes: impl Read) -> Result<Vec<Value>> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    let documents: Vec<Spanned<Node>> =
-        serde_saphyr::from_multiple_with_options(&source, options).map_err(explain)?;
+    let documents: Vec<Spanned<Node>> = serde_saphyr::from_multiple_with_options(&source, options)
+        .map_err(|error| explain(error, &source))?;
 
     let mut objects = Vec::new();
     for document in documents {
@@ -97,7 +101,7 @@ fn decode(bytes: impl Read) -> Result<String> {
     String::from_utf8(decoded).context("save it as UTF-8")
 }
 
-fn explain(error: Error) -> anyhow::Error {
+fn explain(error: Error, source: &str) -> anyhow::Error {
     let mut cause = &error;
     while let Error::AliasError { error, .. } = cause {
         cause = error;
@@ -118,7 +122,16 @@ fn explain(error: Error) -> anyhow::Error {
             }
             _ => anyhow!("{error}"),
         },
-        _ => anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
+        _ => {
+            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            // Text copied from a web page has them, and they look like any other space.
+            match source.lines().position(|line| line.contains('\u{a0}')) {
+                Some(index) => {
+                    anyhow!("{message}; retype the no-break space in line {}", index + 1)
+                }
+                None => anyhow!(message),
+            }
+        }
     }
 }
 
@@ -144,9 +157,25 @@ fn open_lists(mut value: Value, objects: &mut Vec<Value>) -> Result<()> {
 #[derive(Clone, Copy, PartialEq)]
 enum Scalars {
     Text,
-    /// As kubectl reads it, since a provider's fields have no coercion to fall back on.
-    Provider,
+    /// Text, and so is everything below it.
+    AllText,
+    /// As kubectl reads it: in a boolean field, and in a provider's, which has no coercion to fall back on.
+    Typed,
 }
+
+/// The names of the boolean fields of a claim or an Input.
+static BOOLEAN_FIELDS: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+    let (mut names, mut schemas) = (BTreeSet::new(), vec![schema_of::<Input>()]);
+    while let Some(schema) = schemas.pop() {
+        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+            if field["type"] == "boolean" || field["type"][0] == "boolean" {
+                names.insert(name.clone());
+            }
+            schemas.extend([field.clone(), field["items"].clone()]);
+        }
+    }
+    names
+});
 
 impl Scalars {
     fn under(self, key: &str, node: &Node) -> Self {
@@ -160,12 +189,12 @@ impl Scalars {
         const ALWAYS_TEXT: [&str; 4] = ["version", "labels", "tags", "annotations"];
 
         let lower_case = key.to_lowercase();
-        if PROVIDER_BLOCKS.contains(&key) && matches!(node, Node::Map(_)) {
-            Self::Provider
-        } else if ALWAYS_TEXT.iter().any(|end| lower_case.ends_with(end)) {
-            Self::Text
-        } else {
-            self
+        match node {
+            _ if self == Self::AllText => self,
+            _ if ALWAYS_TEXT.iter().any(|end| lower_case.ends_with(end)) => Self::AllText,
+            Node::Map(_) if PROVIDER_BLOCKS.contains(&key) => Self::Typed,
+            Node::Guessed(Value::Bool(_)) if BOOLEAN_FIELDS.contains(key) => Self::Typed,
+            _ => self,
         }
     }
 }
@@ -201,7 +230,7 @@ fn resolve(node: Spanned<Node>, scalars: Scalars, source: &str) -> Value {
 fn may_stand_for(value: &Value, spelling: &str, scalars: Scalars) -> bool {
     match value {
         Value::Null => false, // what JSON makes of `.inf` and `1e999`
-        _ if scalars == Scalars::Provider => true,
+        _ if scalars == Scalars::Typed => true,
         // A request holds every number as an f64.
         Value::Number(number) => number.as_f64().is_some_and(|n| n.to_string() == spelling),
         _ => matches!(spelling, "true" | "false"),

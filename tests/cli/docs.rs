@@ -247,7 +247,12 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let link = regex_lite::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
     let slug = |heading: &str| {
         let kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
-        let words: String = heading.trim_start_matches('#').trim().chars().filter(kept).collect();
+        let words: String = heading
+            .trim_start_matches('#')
+            .trim()
+            .chars()
+            .filter(kept)
+            .collect();
         words.to_lowercase().replace(' ', "-")
     };
     let mut broken = Vec::new();

@@ -274,11 +274,15 @@ impl Probe<'_> {
 
     /// The paths that the two values make differ. Another resource than the field's own is named.
     fn differences(&self, first: &Sent, second: &Sent) -> Vec<String> {
+        if self.sample.cluster_too {
+            // A new pool is not sent it, so no difference shows.
+            return vec![format!("`{}`", self.field())];
+        }
         let own = self.subject().map_or("cluster", |_| "pool-work");
         let mut by_kind: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for (place @ (key, path), (kind, _)) in first.iter().chain(second) {
             let has_resource = |sent: &Sent| sent.keys().any(|(other, _)| other == key);
-            if first.get(place) == second.get(place) || self.sample.cluster_too && key != own {
+            if first.get(place) == second.get(place) {
                 continue;
             } else if !has_resource(first) || !has_resource(second) {
                 by_kind.entry(kind).or_default();

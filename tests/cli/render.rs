@@ -124,7 +124,7 @@ spec:
   location: westeurope
   version: VERSION
   nodePools:
-    - {name: main, machineType: Standard_D2s_v5, count: 2, zones: [1, 2], labels: {agent: 007, country: no}}";
+    - {name: main, machineType: Standard_D2s_v5, count: 2, zones: [1, 2], publicIPs: Yes, labels: {agent: 007, country: no, spot: yes}}";
     let scratch = Scratch::with_examples();
     for version in ["1.30", "v1.30"] {
         let claim = claim.replace("VERSION", version);
@@ -136,6 +136,8 @@ spec:
         assert_eq!(pool["zones"], json!(["1", "2"]));
         assert_eq!(pool["nodeLabels"]["agent"], "007");
         assert_eq!(pool["nodeLabels"]["country"], "no");
+        assert_eq!(pool["nodeLabels"]["spot"], "yes");
+        assert_eq!(pool["nodePublicIpEnabled"], true);
     }
 }
 
@@ -192,6 +194,11 @@ fn the_wrong_files_are_refused_with_the_cure() {
     let both =
         ["staging", "production"].map(|it| scratch.read(&format!("examples/fleet/{it}.yaml")));
     scratch.write("two.yaml", both.join("---\n"));
+    scratch.write(
+        "upper.yaml",
+        both[0].replace("name: staging", "name: Staging"),
+    );
+    scratch.write("pasted.yaml", "apiVersion:\u{a0}a/v1\nkind: A");
     scratch.write("empty.yaml", "# nothing\n");
     scratch.write("nameless.yaml", "{apiVersion: a/v1, kind: A, metadata: 3}");
     scratch.write(
@@ -233,6 +240,22 @@ fn the_wrong_files_are_refused_with_the_cure() {
         (
             "render examples/aks/claim.yaml other.json",
             "must have one pipeline step",
+        ),
+        (
+            "render upper.yaml --provider aks",
+            "`metadata.name` may hold only",
+        ),
+        (
+            "render pasted.yaml --provider aks",
+            "no-break space in line 1",
+        ),
+        (
+            "render other.json examples/aks/claim.yaml",
+            "give the claim first",
+        ),
+        (
+            &format!("{AKS} -o empty.yaml"),
+            "holds no composed resource",
         ),
         (&format!("{AKS} -o other.json"), "lacks the annotation"),
         (&format!("{AKS} -o twice.yaml"), "share the key \"cluster\""),

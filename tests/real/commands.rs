@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, FUNCTION, Flavour, Rig, run};
+use crate::harness::{Cluster, FUNCTION, Flavour, Rig, repo, run};
 use crate::model::json::Json;
 
 fn ours(cluster: &Cluster, arguments: &[&str]) -> Command {
@@ -151,4 +151,50 @@ fn a_watch_shows_a_cluster_arrive_and_an_edit_be_refused() {
     await_line(&mut cluster, "spec.nodePools[web].zones");
     watch.kill().unwrap();
     watch.wait().unwrap();
+}
+
+#[test]
+fn the_manuals_live_commands_work_and_status_prints_what_it_shows() {
+    let manual = fs::read_to_string(repo("docs/commands.md")).unwrap();
+    let blocks = manual
+        .split("<!-- run by tests/real/commands.rs -->\n```")
+        .skip(1);
+    let body = |block: &str| {
+        block
+            .split("```")
+            .next()?
+            .split_once('\n')
+            .map(|it| it.1.to_owned())
+    };
+    let blocks: Vec<_> = blocks.filter_map(body).collect();
+    let [plan, status_commands, shown] = &blocks[..] else {
+        panic!("the manual has a block that this test does not run");
+    };
+
+    let mut cluster = Cluster::example(Rig::shared(Flavour::Namespaced), "aks");
+    cluster.create();
+    cluster.edit_pool("web", |pool| {
+        pool["machineType"] = "Standard_D16s_v5".into()
+    });
+    cluster.await_token("Retire");
+    let file = (cluster.rig.folder).join(format!("{}.json", cluster.namespace()));
+    fs::write(&file, cluster.claim.to_string()).unwrap();
+    for line in plan.lines().chain(status_commands.lines()) {
+        let line = line.replace("team-a", cluster.namespace());
+        let line = line.replace("examples/aks/claim.yaml", file.to_str().unwrap());
+        let arguments: Vec<_> = line.split_whitespace().skip(1).collect();
+        let printed = run(&mut ours(&cluster, &arguments));
+        assert!(
+            printed.contains("approve to delete web"),
+            "{line}: {printed}"
+        );
+    }
+
+    // Hashes differ from cluster to cluster.
+    let hashed = regex_lite::Regex::new("web[0-9a-f]{4}|retire-[0-9a-f]+").unwrap();
+    let printed = status(&cluster).replace(cluster.namespace(), "team-a");
+    assert!(
+        hashed.replace_all(&printed, "") == hashed.replace_all(shown, ""),
+        "{printed}"
+    );
 }

@@ -136,7 +136,8 @@ impl Player {
         save("observed.json", json!(observed)).unwrap();
 
         let mut plan = Command::new(env!("CARGO_BIN_EXE_function-kubernetes-cluster"));
-        plan.args(["plan", "xr.json", "-o", "observed.json", "--output", "json"]);
+        plan.args(["plan", "xr.json", "--output=json"]);
+        plan.args((!observed.is_empty()).then_some("--observed-resources=observed.json"));
         let output = plan.current_dir(&folder).output().unwrap();
         serde_json::from_slice(&output.stdout).expect(&String::from_utf8_lossy(&output.stderr))
     }

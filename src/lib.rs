@@ -11,6 +11,7 @@ mod planner;
 mod record;
 mod server;
 mod wire;
+mod workload;
 
 use bytes::Bytes;
 use jiff::Timestamp;

@@ -80,19 +80,62 @@ pub struct Policy {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct WorkloadAccess {
     /// The ProviderConfig's `identity`, as provider-kubernetes spells it, for a kubeconfig without credentials.
-    pub identity: Option<Object>,
+    pub identity: Option<WorkloadIdentity>,
     /// Images to use instead of the upstream ones.
     pub images: WorkloadImages,
+    /// How long a check or a drain may take before it is reported as blocked. It goes on regardless. Unset, 10m.
+    pub blocked_after: Option<Period>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkloadIdentity {
+    /// The kind of credentials.
+    #[schemars(extend("enum" = ["GoogleApplicationCredentials", "AzureServicePrincipalCredentials", "AzureWorkloadIdentityCredentials", "AWSWebIdentityCredentials", "UpboundTokens"]))]
+    pub r#type: String,
+    /// Where the provider finds them.
+    #[schemars(extend("enum" = ["Secret", "InjectedIdentity", "Environment", "Filesystem", "None"]))]
+    pub source: String,
+    /// For the source Secret.
+    pub secret_ref: Option<IdentitySecret>,
+    /// For the source Environment.
+    pub env: Option<IdentityVariable>,
+    /// For the source Filesystem.
+    pub fs: Option<IdentityFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct IdentitySecret {
+    /// The Secret's namespace.
+    pub namespace: String,
+    /// The Secret's name.
+    pub name: String,
+    /// The key within it.
+    pub key: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct IdentityVariable {
+    /// The name of a variable in the provider's environment.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct IdentityFile {
+    /// The path of a file in the provider's container.
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct WorkloadImages {
     /// An image that does nothing, run on each new node to show that it works.
     pub probe: Option<String>,
-    /// An image whose entrypoint is kubectl.
+    /// An image with kubectl on its PATH.
     pub kubectl: Option<String>,
+    /// An image with a statically linked /bin/sh and /bin/sleep, for `retire: WhenEmpty`.
+    pub shell: Option<String>,
 }

@@ -14,6 +14,10 @@ use serde::Deserialize;
 pub struct Period(SignedDuration);
 
 impl Period {
+    pub const fn of_minutes(minutes: i64) -> Self {
+        Self(SignedDuration::from_mins(minutes))
+    }
+
     pub fn after(self, start: Timestamp) -> Timestamp {
         start.checked_add(self.0).unwrap_or(Timestamp::MAX)
     }

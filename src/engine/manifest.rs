@@ -10,7 +10,7 @@ use super::Job;
 use super::apply::Sent;
 use super::composite::Envelope;
 use super::response::Fatal;
-use crate::api::{DottedPath, Object};
+use crate::api::{DottedPath, Object, TextMap};
 use crate::cloud::{Cloud, Kind, ProviderSpec};
 use crate::record::{
     self, Access, LEDGER_ANNOTATION, Ledger, RECORD_ANNOTATION, Record, Stage, object_name,
@@ -177,6 +177,7 @@ pub struct Plain {
     pub kind: &'static str,
     pub name: String,
     pub namespace: Option<String>,
+    pub annotations: TextMap,
     /// Everything beside `apiVersion`, `kind` and `metadata`.
     pub body: serde_json::Value,
 }
@@ -199,6 +200,7 @@ impl Plain {
             kind,
             name,
             namespace,
+            annotations: TextMap::new(),
             body,
         }
     }
@@ -218,6 +220,9 @@ impl Plain {
             name: &self.name,
             namespace: self.namespace.as_deref(),
             resource_version,
+            annotations: (self.annotations.iter())
+                .map(|(key, value)| (key.as_str(), value.as_str()))
+                .collect(),
             ..Metadata::default()
         };
         wire::write(&Manifest {

@@ -18,6 +18,7 @@ mod response;
 mod status;
 mod steps;
 mod supports;
+mod tasks;
 mod wishes;
 mod world;
 
@@ -95,12 +96,15 @@ fn respond(request: &RunFunctionRequest, now: Timestamp) -> Result<Pass, Fatal> 
     let overrides = overrides::check(&job, &wishes, &observed, &mut faults);
 
     let namer = world::namer(&job, &observed);
+    let workload = tasks::read(&job, &observed, tokens);
+    let outcome = |task: &_| tasks::outcome(&workload, task);
     let mut world = world::build(
         &job,
         &observed,
         Some(&wishes).filter(|_| faults.all_readable()),
         tokens,
         &namer,
+        &outcome,
     );
     refusals::report(&job, &world, &wishes, &observed, &mut faults);
     let wishes = Some(&wishes).filter(|_| faults.is_empty());
@@ -108,7 +112,7 @@ fn respond(request: &RunFunctionRequest, now: Timestamp) -> Result<Pass, Fatal> 
         if observed.is_empty() {
             return Err(Fatal::Invalid(faults.into_list()));
         }
-        world = world::build(&job, &observed, None, tokens, &namer);
+        world = world::build(&job, &observed, None, tokens, &namer, &outcome);
     }
 
     let mut plan = planner::plan(&world, &observed.ledger);
@@ -124,10 +128,13 @@ fn respond(request: &RunFunctionRequest, now: Timestamp) -> Result<Pass, Fatal> 
     drop(world);
     drop(namer);
 
-    let outgoing = apply::carry_out(&job, observed, wishes, &plan, adoption.takeover);
+    let (objects, steps) = tasks::carry_out(&job, &workload, &plan, &observed);
+    let mut outgoing = apply::carry_out(&job, observed, wishes, &plan, adoption.takeover);
+    outgoing.steps.extend(steps);
     response::compose(
         &job,
         outgoing,
+        objects,
         &plan,
         report,
         requirements,

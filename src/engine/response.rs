@@ -87,6 +87,7 @@ impl Fatal {
 pub fn compose(
     job: &Job,
     outgoing: Outgoing,
+    mut plain: Vec<Plain>,
     plan: &Plan,
     report: Report,
     requirements: Option<Requirements>,
@@ -102,7 +103,7 @@ pub fn compose(
         composite.set_ready(readiness(report.is_ready));
     }
 
-    let mut plain = manifest::usages(job, &outgoing.resources);
+    plain.extend(manifest::usages(job, &outgoing.resources));
     if let Some(kubeconfig) = kubeconfig(job, &outgoing) {
         if job.xr.is_legacy {
             composite

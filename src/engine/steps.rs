@@ -45,6 +45,14 @@ pub enum StepAction {
     Taint,
     Untaint,
     Delete,
+    /// Waits for a pool's nodes to run a pod.
+    Probe,
+    /// Waits for a pool's kubelets to be Ready at a version.
+    Verify,
+    Drain,
+    /// Cordons a pool, and waits for its pods to end.
+    AwaitEmpty,
+    Uncordon,
 }
 
 pub fn describe(
@@ -168,7 +176,8 @@ pub fn describe(
         Action::Stage(Stage::Serving) => step(StepAction::Untaint, Vec::new()),
         Action::Drop => Step {
             disrupted_nodes: nodes,
-            caveat: caveat(Occasion::Delete),
+            // It is about pods, and a drained pool has none.
+            caveat: caveat(Occasion::Delete).filter(|_| job.input.workload_access.is_none()),
             ..step(StepAction::Delete, Vec::new())
         },
         _ => return None,

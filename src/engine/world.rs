@@ -62,6 +62,7 @@ pub fn build<'a>(
     wishes: Option<&Wishes>,
     tokens: Tokens<'a>,
     namer: &'a dyn Fn(&PoolName, Serial) -> Option<String>,
+    outcome: &'a dyn Fn(&Task) -> Outcome,
 ) -> World<'a> {
     let (rollout, rules) = (&job.claim.spec.rollout, job.cloud.rules());
     let recorded_home = observed
@@ -106,7 +107,7 @@ pub fn build<'a>(
         followers: wishes
             .map(|wishes| followers(observed, wishes))
             .unwrap_or_default(),
-        outcomes: BTreeMap::new(),
+        outcome,
         pools,
         namer,
     }

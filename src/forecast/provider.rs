@@ -11,6 +11,7 @@ use crate::api::{Object, Version};
 use crate::cloud::{self, Cloud, Ideal};
 use crate::engine::Pass;
 use crate::record::{self, CLUSTER_KEY, FieldPath, Record};
+use crate::workload;
 
 const KUBECONFIG: &[u8] = b"# The provider writes the real kubeconfig.\n";
 
@@ -34,7 +35,10 @@ impl World {
                 json_patch::merge(resource, &kept);
             }
             let is_paused = resource["metadata"]["annotations"]["crossplane.io/paused"] == "true";
-            if is_paused || resource["spec"]["forProvider"].is_null() {
+            if is_paused
+                || resource["spec"]["forProvider"].is_null()
+                || workload::play_ideal_provider(resource)
+            {
                 continue;
             }
             let shown = reconcile(cloud, resource, &cluster, &offered);

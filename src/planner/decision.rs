@@ -112,6 +112,9 @@ impl Decision {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     pub id: TaskId,
+    pub pool: PoolName,
+    /// The turn or the exit that it serves.
+    pub occasion: Serial,
     /// The cloud's name for the pool whose nodes it concerns.
     pub cloud_name: String,
     pub windows: bool,
@@ -140,4 +143,16 @@ pub enum Work {
         since: Timestamp,
     },
     Uncordon,
+}
+
+impl Work {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Probe { .. } => "probe",
+            Self::Verify { .. } => "verify",
+            Self::Drain => "drain",
+            Self::AwaitEmpty { .. } => "empty",
+            Self::Uncordon => "uncordon",
+        }
+    }
 }

@@ -205,18 +205,26 @@ impl Planner<'_> {
         work: Work,
     ) -> Option<Reason> {
         let cloud_name = generation.cloud_name.clone();
-        let (verb, doing) = match work {
-            Work::Probe { .. } => ("probe", "checking the nodes of"),
-            Work::Verify { .. } => ("verify", "checking the kubelets of"),
-            Work::Drain => ("drain", "draining"),
-            Work::AwaitEmpty { .. } => ("empty", "waiting for pods to leave"),
-            Work::Uncordon => ("uncordon", "uncordoning"),
+        let doing = match work {
+            Work::Probe { .. } => "checking the nodes of",
+            Work::Verify { .. } => "checking the kubelets of",
+            Work::Drain => "draining",
+            Work::AwaitEmpty { .. } => "waiting for pods to leave",
+            Work::Uncordon => "uncordoning",
         };
-        let id = TaskId(format!("{verb}-{cloud_name}.{occasion}"));
+        let id = TaskId(format!("{}-{cloud_name}.{occasion}", work.verb()));
         let token = self.world.gates.tokens.outstanding("skip", &id)?;
-        let wait = match self.world.outcomes.get(&id) {
-            Some(Outcome::Passed) => None,
-            Some(Outcome::Blocked(why)) => {
+        let task = Task {
+            id,
+            pool: name.clone(),
+            occasion,
+            cloud_name: cloud_name.clone(),
+            windows: generation.traits.windows,
+            work,
+        };
+        let wait = match (self.world.outcome)(&task) {
+            Outcome::Passed => None,
+            Outcome::Blocked(why) => {
                 let message = format!("{doing} {cloud_name}: {why}");
                 self.await_person(
                     token,
@@ -226,17 +234,11 @@ impl Planner<'_> {
                 );
                 Some(Reason::Blocked(message))
             }
-            Some(Outcome::Pending(progress)) => Some(Reason::Checking(format!(
+            Outcome::Pending(progress) => Some(Reason::Checking(format!(
                 "{doing} {cloud_name}: {progress}"
             ))),
-            None => Some(Reason::Checking(format!("{doing} {cloud_name}"))),
         };
-        self.plan.tasks.push(Task {
-            id,
-            cloud_name,
-            windows: generation.traits.windows,
-            work,
-        });
+        self.plan.tasks.push(task);
         wait
     }
 

@@ -16,8 +16,8 @@ pub struct World<'a> {
     pub pools: BTreeMap<PoolName, Pool>,
     /// In the order in which they are upgraded.
     pub followers: Vec<Follower>,
-    /// What the workload cluster has said about earlier [`super::Task`]s.
-    pub outcomes: BTreeMap<super::TaskId, Outcome>,
+    /// What the workload cluster has said so far about exactly this task.
+    pub outcome: &'a dyn Fn(&super::Task) -> Outcome,
     /// The cloud name for a generation, unless something outside the ledger has it.
     pub namer: &'a dyn Fn(&PoolName, Serial) -> Option<String>,
 }

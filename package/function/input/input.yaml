@@ -800,18 +800,82 @@ spec:
           workloadAccess:
             description: Checks and drains nodes through provider-kubernetes.
             properties:
+              blockedAfter:
+                description: How long a check or a drain may take before it is reported as blocked. It goes on regardless. Unset, 10m.
+                example: 1h30m
+                pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                type: string
               identity:
                 description: The ProviderConfig's `identity`, as provider-kubernetes spells it, for a kubeconfig without credentials.
+                properties:
+                  env:
+                    description: For the source Environment.
+                    properties:
+                      name:
+                        description: The name of a variable in the provider's environment.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  fs:
+                    description: For the source Filesystem.
+                    properties:
+                      path:
+                        description: The path of a file in the provider's container.
+                        type: string
+                    required:
+                    - path
+                    type: object
+                  secretRef:
+                    description: For the source Secret.
+                    properties:
+                      key:
+                        description: The key within it.
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        type: string
+                      namespace:
+                        description: The Secret's namespace.
+                        type: string
+                    required:
+                    - namespace
+                    - name
+                    - key
+                    type: object
+                  source:
+                    description: Where the provider finds them.
+                    enum:
+                    - Secret
+                    - InjectedIdentity
+                    - Environment
+                    - Filesystem
+                    - None
+                    type: string
+                  type:
+                    description: The kind of credentials.
+                    enum:
+                    - GoogleApplicationCredentials
+                    - AzureServicePrincipalCredentials
+                    - AzureWorkloadIdentityCredentials
+                    - AWSWebIdentityCredentials
+                    - UpboundTokens
+                    type: string
+                required:
+                - type
+                - source
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               images:
                 description: Images to use instead of the upstream ones.
                 properties:
                   kubectl:
-                    description: An image whose entrypoint is kubectl.
+                    description: An image with kubectl on its PATH.
                     type: string
                   probe:
                     description: An image that does nothing, run on each new node to show that it works.
+                    type: string
+                  shell:
+                    description: "An image with a statically linked /bin/sh and /bin/sleep, for `retire: WhenEmpty`."
                     type: string
                 type: object
             type: object

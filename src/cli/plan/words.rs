@@ -146,6 +146,15 @@ impl<'a> Words<'a> {
             (Taint | Delete, ..) if !stays => parts.push("no longer wanted".into()),
             (Taint | Delete, Some(name), _) => parts.push(format!("the old pool {name}")),
             (Untaint, Some(name), _) => parts.push(format!("{name} serves again")),
+            (Probe, Some(name), _) => parts.push(format!("until the nodes of {name} run a pod")),
+            (Verify, _, Some(version)) => {
+                parts.push(format!("until its kubelets are Ready at {version}"))
+            }
+            (Drain, Some(name), _) => parts.push(format!("{name}, within disruption budgets")),
+            (AwaitEmpty, Some(name), _) => {
+                parts.push(format!("{name}, until only daemon pods remain"))
+            }
+            (Uncordon, Some(name), _) => parts.push(format!("the nodes of {name}")),
             _ => {}
         }
         let was_replaced = |row: &Row| row.action == verb(Replace).0 && row.subject == step.subject;
@@ -203,6 +212,11 @@ fn verb(action: StepAction) -> (&'static str, Style) {
         StepAction::Upgrade => ("upgrade", YELLOW),
         StepAction::Replace => ("replace", YELLOW),
         StepAction::Taint => ("taint", YELLOW),
+        StepAction::Probe => ("probe", GREEN),
+        StepAction::Verify => ("verify", GREEN),
+        StepAction::Uncordon => ("uncordon", GREEN),
+        StepAction::Drain => ("drain", YELLOW),
+        StepAction::AwaitEmpty => ("cordon", YELLOW),
         StepAction::Delete => ("delete", RED),
     }
 }

@@ -1,0 +1,87 @@
+//! What each Job runs, and the rights that it needs for that.
+
+use serde_json::{Value, json};
+
+use crate::api::Version;
+use crate::planner::Work;
+
+/// Where a Job finds the programs that it borrows from another image.
+pub const TOOLS: &str = "/tools";
+
+pub struct Command {
+    pub words: Vec<String>,
+    /// Run first, in the shell's image, since kubectl's has no other program.
+    pub borrows: Option<[&'static str; 4]>,
+    pub rules: Vec<Value>,
+}
+
+/// `None` for work that needs no Job.
+pub fn of(work: &Work, selector: &str) -> Option<Command> {
+    let rule = |group: &str, resource: &str, verbs: &[&str]| json!({"apiGroups": [group], "resources": [resource], "verbs": verbs});
+    let cordon = rule("", "nodes", &["list", "patch"]);
+    let kubectl = |words: &[&str], rules| Command {
+        words: (["kubectl"]
+            .iter()
+            .chain(words)
+            .chain(&["--selector", selector]))
+        .map(|word| word.to_string())
+        .collect(),
+        borrows: None,
+        rules,
+    };
+    Some(match work {
+        Work::Probe { .. } => return None,
+        Work::Verify { nodes, version } => kubectl(
+            &["get", "nodes", "--output", &verify(*nodes, version)],
+            vec![rule("", "nodes", &["list"])],
+        ),
+        Work::Drain => kubectl(
+            &[
+                "drain",
+                "--ignore-daemonsets",
+                // These pods would go with the nodes anyway. Budgets still hold them.
+                "--force",
+                "--delete-emptydir-data",
+                // A dead node never confirms that its pods have ended.
+                "--skip-wait-for-delete-timeout=60",
+            ],
+            vec![
+                cordon,
+                rule("", "pods", &["get", "list"]),
+                rule("", "pods/eviction", &["create"]),
+                rule("apps", "daemonsets", &["get"]),
+            ],
+        ),
+        Work::AwaitEmpty { .. } => Command {
+            words: vec![
+                format!("{TOOLS}/sh"),
+                "-c".into(),
+                include_str!("await-empty.sh").into(),
+                "await-empty".into(),
+                selector.into(),
+                format!("{TOOLS}/sleep"),
+            ],
+            borrows: Some(["cp", "/bin/sh", "/bin/sleep", TOOLS]),
+            rules: vec![cordon, rule("", "pods", &["list"])],
+        },
+        Work::Uncordon => kubectl(&["uncordon"], vec![cordon]),
+    })
+}
+
+/// A template that fails unless the nodes are as wanted. Templates compare only text, so the floor
+/// is padded here as the template pads each kubelet's version.
+fn verify(nodes: u32, floor: &Version) -> String {
+    let mut padded = format!("v1.{}", floor.minor);
+    if let Some(patch) = floor.patch {
+        padded += &format!(".{patch:02}");
+    }
+    if let Some((maker, number)) = &floor.build {
+        padded += &format!("-{maker}.{number:>12}");
+    }
+    let maker = floor.build.as_ref().map_or("", |(maker, _)| maker);
+    let stem = "v1.33.04-.".len() + maker.len();
+    format!(
+        "go-template={{{{$nodes := {nodes}}}}}{{{{$floor := {padded:?}}}}}{{{{$stem := {stem}}}}}\n{}",
+        include_str!("verify.tmpl")
+    )
+}

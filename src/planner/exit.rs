@@ -176,7 +176,8 @@ impl Planner<'_> {
         generation: &Generation,
         turn: Serial,
     ) -> Option<Reason> {
-        let nodes = generation.must_hold();
+        // It is created with that many, so a cloud that reports fewer has fallen short.
+        let nodes = generation.size.min();
         if !self.world.limits.sees_nodes || nodes == 0 {
             return None;
         }

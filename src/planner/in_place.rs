@@ -111,8 +111,8 @@ impl Planner<'_> {
 }
 
 impl Generation {
-    /// How many working nodes prove it: its minimum, unless the cloud rounded that down over its zones.
-    pub(super) fn must_hold(&self) -> u32 {
+    /// How many working nodes prove a change in place: its minimum, unless the cloud keeps it below that.
+    fn must_hold(&self) -> u32 {
         self.size.min().min(self.nodes.0.max(1))
     }
 }

@@ -204,6 +204,20 @@ impl Step {
 }
 
 impl Claim {
+    /// Applies `--namespace` as kubectl does.
+    pub fn place(&mut self, namespace: Option<&str>) -> Result<()> {
+        let own = &mut self.object["metadata"]["namespace"];
+        match namespace {
+            Some(flag) if own.is_null() => *own = flag.into(),
+            Some(flag) => ensure!(
+                own == flag,
+                "the claim is in the namespace {own}, not {flag:?}"
+            ),
+            None => {}
+        }
+        Ok(())
+    }
+
     pub fn world(&self) -> World {
         World::new(self.xr(), self.step.input.clone())
     }
@@ -257,6 +271,12 @@ pub fn observed(path: &Path, xr: &Value) -> Result<BTreeMap<String, Value>> {
             let object = describe(&object);
             bail!("in {file}, {object} lacks the annotation {KEY_ANNOTATION}, which gives its key");
         };
+        let composer = &object["metadata"]["ownerReferences"][0]["name"];
+        let (theirs, ours) = (owner(&object, composer), owner(xr, &xr["metadata"]["name"]));
+        ensure!(
+            composer.is_null() || theirs == ours,
+            "{file} holds resources of {theirs}, but the claim is {ours}; check its name and namespace"
+        );
         if let Some(other) = resources.insert(key.to_owned(), object.clone()) {
             let both = list([&other, &object]);
             bail!("in {file}, {both} share the key {key:?}; keep one cluster's resources only");
@@ -268,4 +288,13 @@ pub fn observed(path: &Path, xr: &Value) -> Result<BTreeMap<String, Value>> {
         "{file} holds no composed resource; for a new cluster, leave out --observed-resources"
     );
     Ok(resources)
+}
+
+/// The claim that an XR or a resource is labelled with, or else the XR, as `namespace/name`.
+fn owner(object: &Value, xr_name: &Value) -> String {
+    let (metadata, labels) = (&object["metadata"], &object["metadata"]["labels"]);
+    full_name(&json!({"metadata": {
+        "name": labels.get("crossplane.io/claim-name").unwrap_or(xr_name),
+        "namespace": labels.get("crossplane.io/claim-namespace").unwrap_or(&metadata["namespace"]),
+    }}))
 }

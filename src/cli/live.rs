@@ -1,6 +1,7 @@
 //! Reads from a live API server. Nothing here writes, and nothing reads a Secret.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
@@ -36,6 +37,7 @@ pub struct Connection {
 pub struct Server {
     runtime: Runtime,
     client: kube::Client,
+    address: String,
     pub namespace: String,
 }
 
@@ -56,15 +58,17 @@ impl Connection {
         #[expect(deprecated, reason = "ring has no post-quantum key exchange")]
         let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
         let runtime = (tokio::runtime::Builder::new_current_thread().enable_all()).build()?;
-        let client = runtime.block_on(async {
+        let (address, client) = runtime.block_on(async {
             let config = self.config().await.context("cannot use the kubeconfig")?;
-            anyhow::Ok(kube::Client::try_from(config)?)
+            let address = config.cluster_url.host().unwrap_or_default().to_owned();
+            anyhow::Ok((address, kube::Client::try_from(config).map_err(briefly)?))
         })?;
         let namespace = self.namespace.as_deref();
         Ok(Server {
             namespace: namespace.unwrap_or(client.default_namespace()).into(),
             runtime,
             client,
+            address,
         })
     }
 
@@ -76,10 +80,20 @@ impl Connection {
         let kubeconfig = match &self.kubeconfig {
             Some(path) => Kubeconfig::read_from(path),
             None if self.context.is_some() => Kubeconfig::read(),
-            None => return Ok(Config::infer().await?),
+            None => {
+                return Config::infer()
+                    .await
+                    .map_err(|error| briefly(error.source().unwrap_or(&error)));
+            }
         };
-        Ok(Config::from_custom_kubeconfig(kubeconfig?, &options).await?)
+        let config = Config::from_custom_kubeconfig(kubeconfig.map_err(briefly)?, &options);
+        config.await.map_err(briefly)
     }
+}
+
+/// kube's errors repeat their causes in their own text.
+fn briefly(error: impl Error) -> anyhow::Error {
+    anyhow!("{error}")
 }
 
 impl Kind {
@@ -216,7 +230,10 @@ impl Server {
     fn wait<T>(&self, call: impl Future<Output = kube::Result<T>>) -> Result<T> {
         self.runtime.block_on(call).map_err(|error| match error {
             kube::Error::Api(status) => anyhow!(status.message),
-            other => other.into(),
+            other => {
+                let cause = anyhow::Error::new(other).root_cause().to_string();
+                anyhow!("no usable answer from {}: {cause}", self.address)
+            }
         })
     }
 }

@@ -29,13 +29,18 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     observed_resources: Option<PathBuf>,
 
+    /// The namespace, for a claim that names none
+    #[arg(short, long)]
+    namespace: Option<String>,
+
     /// Print the end state, once an ideal cloud has carried out every step
     #[arg(long)]
     settled: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let claim = args.source.load(claim::no_composition)?;
+    let mut claim = args.source.load(claim::no_composition)?;
+    claim.place(args.namespace.as_deref())?;
     let mut world = claim.world();
     if let Some(path) = &args.observed_resources {
         world.resources = claim::observed(path, &world.xr)?;

@@ -347,6 +347,7 @@ fn a_start_that_makes_no_sense_is_refused_with_the_reason() {
             "--from-composition gke.json",
             "the earlier claim is refused",
         ),
+        ("-o json", "write --output json"),
         ("--context prod", "need --live"),
         ("--namespace team-b", "is in the namespace \"team-a\""),
         ("--live --kubeconfig missing", "cannot use the kubeconfig"),

@@ -142,6 +142,18 @@ spec:
 }
 
 #[test]
+fn a_claim_without_a_namespace_takes_the_flags() {
+    let scratch = Scratch::with_examples();
+    let claim = scratch.read("examples/aks/claim.yaml");
+    scratch.write("claim.yaml", claim.replace("  namespace: team-a\n", ""));
+    let render = "render claim.yaml examples/aks/composition.yaml";
+    let placed = scratch.run(&format!("{render} -n team-a")).output();
+    assert_eq!(placed, scratch.run(AKS).output());
+    let unplaced = scratch.run(&format!("{render} -o examples/aks/observed.yaml"));
+    assert!(unplaced.error().contains("check its name and namespace"));
+}
+
+#[test]
 fn provider_allows_the_fields_that_a_plain_composition_refuses() {
     let scratch = Scratch::with_examples();
     let claim = scratch.read("examples/aks/claim.yaml") + "  clusterName: legacy\n";
@@ -256,6 +268,10 @@ fn the_wrong_files_are_refused_with_the_cure() {
         (
             &format!("{AKS} -o empty.yaml"),
             "holds no composed resource",
+        ),
+        (
+            "render examples/aks/windows.yaml --provider aks -o examples/aks/observed.yaml",
+            "resources of team-a/shop, but the claim is team-a/billing",
         ),
         (&format!("{AKS} -o other.json"), "lacks the annotation"),
         (&format!("{AKS} -o twice.yaml"), "share the key \"cluster\""),

@@ -180,12 +180,16 @@ fn the_manuals_live_commands_work_and_status_prints_what_it_shows() {
     let file = (cluster.rig.folder).join(format!("{}.json", cluster.namespace()));
     fs::write(&file, cluster.claim.to_string()).unwrap();
     for line in plan.lines().chain(status_commands.lines()) {
-        let line = line.replace("team-a", cluster.namespace());
-        let line = line.replace("examples/aks/claim.yaml", file.to_str().unwrap());
-        let arguments: Vec<_> = line.split_whitespace().skip(1).collect();
-        let printed = run(&mut ours(&cluster, &arguments));
-        assert!(
-            printed.contains("approve to delete web"),
+        let line = line
+            .replace("team-a", cluster.namespace())
+            .replace("examples/aks/claim.yaml", file.to_str().unwrap())
+            .replace("observed.yaml", &format!("{}.yaml", file.display()))
+            .replace("function-kubernetes-cluster ", &format!("{FUNCTION} "));
+        let printed = run(cluster.rig.command("sh").args(["-c", &line]));
+        let shows_the_wait = printed.contains("approve to delete web");
+        assert_eq!(
+            shows_the_wait,
+            line.starts_with(FUNCTION),
             "{line}: {printed}"
         );
     }

@@ -33,7 +33,7 @@ pub struct Args {
 
     /// Start from these composed resources
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    #[arg(conflicts_with_all = ["from", "from_composition"])]
+    #[arg(conflicts_with_all = ["from", "from_composition"], value_parser = not_a_format)]
     observed_resources: Option<PathBuf>,
 
     /// Start from the cluster that this earlier claim settles on
@@ -61,6 +61,14 @@ enum Format {
     Text,
     Markdown,
     Json,
+}
+
+/// `-o` means here what it does to `crossplane render`, not to kubectl.
+fn not_a_format(text: &str) -> Result<PathBuf, String> {
+    match Format::from_str(text, false) {
+        Ok(_) => Err(format!("for the format, write --output {text}")),
+        Err(_) => Ok(text.into()),
+    }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {

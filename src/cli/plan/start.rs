@@ -36,7 +36,7 @@ pub fn find(args: &Args) -> Result<Start> {
     ensure!(!wants_server, "--context and --kubeconfig need --live");
 
     let mut claim = args.source.load(claim::no_composition)?;
-    place(&mut claim.object, args)?;
+    claim.place(args.connection.namespace.as_deref())?;
     let mut world = claim.world();
     let origin = if let Some(path) = &args.observed_resources {
         world.resources = claim::observed(path, &world.xr)?;
@@ -64,20 +64,6 @@ impl Start {
     }
 }
 
-/// Applies `--namespace` as kubectl does.
-fn place(object: &mut Value, args: &Args) -> Result<()> {
-    let Some(flag) = &args.connection.namespace else {
-        return Ok(());
-    };
-    let own = &mut object["metadata"]["namespace"];
-    ensure!(
-        own.is_null() || own == flag,
-        "the claim is in the namespace {own}, not {flag:?}"
-    );
-    *own = json!(flag);
-    Ok(())
-}
-
 fn settle_earlier(args: &Args, claim: &Claim) -> Result<World> {
     let mut earlier = claim.clone();
     if let Some(path) = &args.from_composition {
@@ -85,7 +71,7 @@ fn settle_earlier(args: &Args, claim: &Claim) -> Result<World> {
     }
     if let Some(path) = &args.from {
         earlier.object = claim::pick(files::read(path)?, Some(&earlier.step), path)?;
-        place(&mut earlier.object, args)?;
+        earlier.place(args.connection.namespace.as_deref())?;
     }
     let [old, new] = [&earlier, claim].map(|it| claim::full_name(&it.object));
     ensure!(
@@ -108,7 +94,7 @@ fn settle_earlier(args: &Args, claim: &Claim) -> Result<World> {
 fn live(args: &Args) -> Result<Start> {
     let server = args.connection.open()?;
     let mut claim = args.source.load(|object| composition_of(object, &server))?;
-    place(&mut claim.object, args)?;
+    claim.place(args.connection.namespace.as_deref())?;
     let running = running(&claim.object, &server)?;
     if server.kind_of(&claim.object)?.is_namespaced {
         claim.object["metadata"]["namespace"] = namespace_of(&claim.object, &server).into();

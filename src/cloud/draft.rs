@@ -223,9 +223,9 @@ pub fn drop_keys(settings: &mut Object, path: &str, goes: impl Fn(&str) -> bool)
 
 /// Puts `item` first in the list at `path`, making the list if there is none.
 pub fn prepend(settings: &mut Object, path: &str, item: Value) {
-    let mut items = vec![item];
+    let mut items = vec![item.clone()];
     if let Some(Value::Array(rest)) = settings.take(path) {
-        items.extend(rest);
+        items.extend(rest.into_iter().filter(|other| *other != item));
     }
     settings.put(path, items);
 }

@@ -9,9 +9,12 @@ use super::response::Fatal;
 use super::wishes::{Wish, Wishes};
 use super::{Job, fields, lookups, overrides};
 use crate::api::{Adopt, Difference, DottedPath, Faults, Object, POOL_LABEL, PoolName, Version};
-use crate::cloud::Unset;
+use crate::cloud::{Field, Kind, Unset};
 use crate::planner::Class;
 use crate::record::{Access, Record};
+
+/// A record holds an adopted object's settings twice, and all its annotations must fit in 256 KiB.
+const MAX_BYTES: usize = 96 * 1024;
 
 #[derive(Default)]
 pub struct Adoption {
@@ -159,6 +162,13 @@ pub fn compare(
             );
         } else {
             let settings = compare_settings(job, wish, seen, &mut differ)?;
+            if serde_json::to_vec(&settings).is_ok_and(|json| json.len() > MAX_BYTES) {
+                let excess = format!(
+                    "settings of more than {} KiB, too many to record",
+                    MAX_BYTES / 1024
+                );
+                differ(name_field, asked_name.into(), excess, true);
+            }
             compare_size_and_version(job, wishes, wish, seen, control_plane, &mut differ);
             adoption.takeover.push((pool.cloned(), settings));
         }
@@ -194,10 +204,11 @@ fn compare_settings(
 ) -> Result<Object, Fatal> {
     let kind = wish.kind;
     let mut settings = seen.shown()?;
+    job.cloud.as_sent(&mut settings);
     for path in kind.read_only.iter().copied().chain(kind.owned_paths()) {
         settings.take(path);
     }
-    fields::prune(&mut settings);
+    drop_unset(&mut settings);
     if let Some(schema) = lookups::schema(job, kind) {
         settings = overrides::fitted(&schema, settings);
     }
@@ -209,16 +220,18 @@ fn compare_settings(
             .identifying
             .iter()
             .any(|identifying| crate::cloud::covers(identifying, &path));
-        if fields::shows(asked, actual) || is_identity || fields::is_write_only(&path) {
+        let field = kind.field_at(&path);
+        let is_same = match field.is_some_and(is_label_or_tag) {
+            true => asked == actual,
+            false => fields::shows(asked, actual),
+        };
+        let is_first_label = actual.is_none() && path.last().is_some_and(|key| key == POOL_LABEL);
+        if is_same || is_identity || fields::is_write_only(&path) {
             if actual.is_none() || asked.is_none() {
                 fields::set(&mut settings, &path, asked);
             }
-        } else if path.last().is_none_or(|key| key != POOL_LABEL)
-            && !wish.ignored.contains(&path[0])
-        {
-            let class = kind
-                .field_at(&path)
-                .map_or(wish.unlisted, |field| field.class);
+        } else if !is_first_label && !wish.ignored.contains(&path[0]) {
+            let class = field.map_or(wish.unlisted, |field| field.class);
             differ(
                 &claim_field(kind, wish.overrides, &path),
                 words(asked),
@@ -228,6 +241,30 @@ fn compare_settings(
         }
     }
     Ok(settings)
+}
+
+/// Drops the nulls and the empty texts, lists and blocks with which a provider shows an unset field.
+/// A block that shows fields is there, however empty they are, and a label's value may be empty.
+fn drop_unset(settings: &mut Object) {
+    settings.retain(|key, value| match value {
+        Value::Object(block) => {
+            let is_there = !block.is_empty();
+            let key = key.to_lowercase();
+            if !["labels", "tags", "metadata"]
+                .iter()
+                .any(|map| key.ends_with(map))
+            {
+                drop_unset(block);
+            }
+            is_there
+        }
+        Value::Array(items) => {
+            let blocks = items.iter_mut().filter_map(Value::as_object_mut);
+            blocks.for_each(drop_unset);
+            !items.is_empty()
+        }
+        _ => !value.is_null() && value != "",
+    });
 }
 
 fn compare_size_and_version(
@@ -280,11 +317,39 @@ fn words(value: Option<&Value>) -> String {
 }
 
 /// Turns the record of a watched object into one that manages it exactly as it is.
-pub fn take_over(record: &mut Record, settings: Object) {
+pub fn take_over(seen: &mut Seen, wish: &Wish, settings: Object) {
+    // What only creation reads would differ for ever if it were left out.
+    let mut init = seen.shown().unwrap_or_default();
+    init.retain(|key, _| wish.draft.init.contains_key(key));
+    let record = &mut seen.record;
+    record.init = init;
     record.kept = Some(settings.clone());
     record.settings = settings;
     record.access = Access::Manage;
     record.born = true;
+}
+
+/// Where the claim only says in other words what an object came with, such as a list in another order
+/// or a GPU without its driver, the object's own words stay. A provider would take them for a change.
+pub fn keep_spelling(kind: &Kind, kept: &Object, wanted: &mut Object) {
+    for path in fields::differing(kept, wanted) {
+        let (own, asked) = (fields::get(kept, &path), fields::get(wanted, &path));
+        let is_respelling = own.is_some() && asked.is_some() && fields::shows(asked, own);
+        if is_respelling && !kind.field_at(&path).is_some_and(becomes_the_claims) {
+            fields::set(wanted, &path, own);
+        }
+    }
+}
+
+fn is_label_or_tag(field: &Field) -> bool {
+    ["labels", "tags"].contains(&field.claim)
+}
+
+/// Whether a field goes when the claim that has named it drops it.
+fn becomes_the_claims(field: &Field) -> bool {
+    is_label_or_tag(field)
+        || field.claim == "taints"
+        || field.unset == Unset::Clears && field.class == Class::Harmless
 }
 
 /// Keeps `kept` in step with what the claim has named. A label or taint is then the claim's, and goes
@@ -295,10 +360,7 @@ pub fn note_named(record: &mut Record, wish: &Wish) {
         .into_iter()
         .chain(fields::leaves(wish.overrides))
     {
-        let is_the_claims = wish
-            .kind
-            .field_at(&path)
-            .is_some_and(|field| field.unset == Unset::Clears && field.class == Class::Harmless);
+        let is_the_claims = wish.kind.field_at(&path).is_some_and(becomes_the_claims);
         fields::set(
             kept,
             &path,

@@ -210,7 +210,7 @@ impl<'a> Applier<'a, '_> {
                             .takeover
                             .remove(&seen.record.pool.as_ref().map(|pool| pool.name.clone()))
                         {
-                            adopt::take_over(&mut seen.record, settings);
+                            adopt::take_over(&mut seen, wish, settings);
                             seen.record.rest = self.wishes?.rest(self.job, target.key, false);
                         }
                     }
@@ -251,13 +251,14 @@ impl<'a> Applier<'a, '_> {
         version: Option<Version>,
         floor: u32,
     ) -> Record {
-        // The successor of an adopted pool has whatever that came with.
+        // The successor of an adopted pool has whatever that came with. A default inside one of
+        // its blocks could contradict the rest.
         let kept = target
             .predecessor
             .and_then(|old| old.record.kept.as_ref())
             .map(|kept| {
                 let mut both = wish.draft.defaults.clone();
-                fields::patch(&mut both, kept);
+                both.extend(kept.clone());
                 both
             });
         let mut record = Record {

@@ -87,24 +87,6 @@ pub fn patch(object: &mut Object, patch: &Object) {
     }
 }
 
-/// Drops the nulls, empty texts, lists and objects with which providers show an unset field.
-pub fn prune(object: &mut Object) {
-    object.retain(|_, value| match value {
-        Value::Object(inner) => {
-            prune(inner);
-            !inner.is_empty()
-        }
-        Value::Array(items) => {
-            items
-                .iter_mut()
-                .filter_map(Value::as_object_mut)
-                .for_each(prune);
-            !items.is_empty()
-        }
-        _ => !value.is_null() && value != "",
-    });
-}
-
 /// Whether the cloud shows what was sent. Clouds reorder lists, recase names, add fields of their
 /// own, and show an unset value as zero.
 pub fn shows(sent: Option<&Value>, shown: Option<&Value>) -> bool {

@@ -118,9 +118,11 @@ fn keeping(record: Record, kind: &Kind, mut settings: Object) -> Record {
         .owned_paths()
         .filter(|path| !kind.identifying.contains(path))
     {
-        settings.take(path);
+        if settings.at(path).is_some() {
+            let path: Vec<_> = path.split('.').map(String::from).collect();
+            fields::set(&mut settings, &path, None);
+        }
     }
-    fields::prune(&mut settings);
     Record {
         kept: Some(settings.clone()),
         settings,

@@ -290,6 +290,7 @@ impl<'a> Wish<'a> {
         let mut settings = kept.clone();
         fields::patch(&mut settings, &self.draft.named);
         fields::patch(&mut settings, self.overrides);
+        super::adopt::keep_spelling(self.kind, kept, &mut settings);
         Cow::Owned(settings)
     }
 }
@@ -335,7 +336,7 @@ impl<'a> Drafter<'a, '_> {
                 }
             }
             self.patch_keys.push(patch_key.clone());
-            if user.observes {
+            if user.observes || self.job.claim.spec.adopt == Some(Adopt::Observe) {
                 continue;
             }
             if matches!(timing, Timing::Before { .. }) {

@@ -293,6 +293,14 @@ fn a_channel_stays_an_override_beside_a_pool_that_lags() {
 }
 
 #[test]
+fn authorized_networks_that_are_off_are_not_switched_on() {
+    let off = json!({"enabled": null, "cidrBlocks": null, "gcpPublicCidrsAccessEnabled": true});
+    let description = changed(GKE, "/masterAuthorizedNetworksConfig", off);
+    let output = run(&[description], "").output();
+    assert!(!output.to_lowercase().contains("authorized"), "{output}");
+}
+
+#[test]
 fn what_a_claim_may_not_have_is_left_out_and_listed() {
     let patch = json!({"nodeLabels": {"kubernetes.io/role": "x", "kept": "y"}, "nodeTaints": ["soft=1:PreferNoSchedule"]});
     let description = changed(AKS, "/agentPoolProfiles/0", patch);

@@ -9,6 +9,7 @@ mod model;
 mod claim;
 mod composite;
 mod crossplane;
+mod foreign;
 mod histories;
 mod judge;
 mod model_tests;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::kinds::{RESOURCE_GROUP_KEY, RULES};
 use crate::api::{
-    Digest, DottedPath, Effect, Mode, Pool, PoolSettings, Size, Taint, Window, parse_cidr,
+    Digest, DottedPath, Effect, Mode, Object, Pool, PoolSettings, Size, Taint, Window, parse_cidr,
 };
 use crate::cloud::*;
 use crate::planner::Class;
@@ -255,6 +255,9 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
             }
         }
     }
+    if record.kept.is_some() && !pool.inline {
+        follow_priority(settings);
+    }
     // A System pool takes no such taint.
     if pool.stage != Stage::Serving && settings.get("mode").is_none_or(|mode| mode != "System") {
         prepend(settings, "nodeTaints", taint_text(&retiring_taint()).into());
@@ -269,6 +272,30 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
         }) {
             settings.put("temporaryNameForRotation", temporary_name(record));
         }
+    }
+}
+
+/// An adopted pool hands its settings on, and its successor may be spot where it was not, or the reverse.
+fn follow_priority(settings: &mut Object) {
+    let is_spot = settings.get("priority").is_some_and(|it| it == "Spot");
+    let spot_taint = Value::from(format!("{SPOT_KEY}=spot:NoSchedule"));
+    let mut taints = match settings.remove("nodeTaints") {
+        Some(Value::Array(taints)) => taints,
+        _ => Vec::new(),
+    };
+    if !is_spot {
+        taints.retain(|taint| *taint != spot_taint);
+        drop_keys(settings, "nodeLabels", |key| key == SPOT_KEY);
+        settings.remove("evictionPolicy");
+        settings.remove("spotMaxPrice");
+    } else {
+        taints.extend((!taints.contains(&spot_taint)).then_some(spot_taint));
+        if let Some(Value::Object(labels)) = settings.get_mut("nodeLabels") {
+            labels.insert(SPOT_KEY.into(), "spot".into());
+        }
+    }
+    if !taints.is_empty() {
+        settings.put("nodeTaints", taints);
     }
 }
 

@@ -133,6 +133,8 @@ fn cluster() -> Kind {
             "ingressApplicationGateway.effectiveGatewayId",
             "ingressApplicationGateway.ingressApplicationGatewayIdentity",
             "keyVaultSecretsProvider.secretIdentity",
+            "kubeletIdentity.clientId",
+            "kubeletIdentity.objectId",
             "networkProfile.loadBalancerProfile.effectiveOutboundIps",
             "networkProfile.natGatewayProfile.effectiveOutboundIps",
             "nodeResourceGroupId",

@@ -40,3 +40,20 @@ pub fn strip_additions(shown: &mut Object) {
         shown.put("nodeConfig.taint", taints);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_taint_that_the_provider_was_never_sent_is_kept_and_gkes_own_is_not() {
+        let taint = |key, value| json!({"key": key, "value": value, "effect": "NO_SCHEDULE"});
+        let all = [taint("team", "data"), taint("nvidia.com/gpu", "present")];
+        let mut shown = Object::new();
+        shown.put("nodeConfig", json!({"taint": [], "effectiveTaints": all}));
+        strip_additions(&mut shown);
+        assert_eq!(shown["nodeConfig"], json!({"taint": [all[0]]}));
+    }
+}

@@ -213,8 +213,10 @@ fn address(role: Role, description: &Value) -> Address {
 }
 
 fn prepare(_: Role, description: &mut Value) {
-    // The API leaves out what is false, even where the provider's default is true.
+    // The API leaves out what is false, even where the provider takes silence for true.
     for (block, flag) in [
+        ("masterAuthorizedNetworksConfig", "enabled"),
+        ("controlPlaneEndpointsConfig.ipEndpointsConfig", "enabled"),
         ("management", "autoRepair"),
         ("management", "autoUpgrade"),
         ("config.shieldedInstanceConfig", "enableIntegrityMonitoring"),
@@ -381,7 +383,7 @@ fn size(pool: &mut Part, default_zones: u32, total: Option<u64>) {
         Size::Fixed(total)
     } else {
         pool.doubt(
-            "count is its size at creation, since GKE shows no other; status.differences will",
+            "count is its size at creation, the only one that GKE describes; status.differences shows the real one",
         );
         Size::Fixed(in_all_zones(initial))
     };

@@ -3,6 +3,7 @@
 //! Steps are the cloud's operations in the order they began. `web#2` is the second pool that has
 //! stood for `web`. Every cluster starts at 1.31 with the System pool `sys`.
 
+mod adoption;
 mod autoscaling;
 mod creation;
 mod failures;

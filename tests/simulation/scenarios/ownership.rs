@@ -9,7 +9,7 @@ use crate::model::Role;
 
 impl Story {
     /// Loses the control plane and restores it from a backup, which keeps no UID and no status.
-    fn restore_from_backup(&mut self) {
+    pub(super) fn restore_from_backup(&mut self) {
         let world = &mut self.world;
         world.provider.restart();
         for id in world.store.objects.keys().cloned().collect::<Vec<_>>() {

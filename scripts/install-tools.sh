@@ -3,11 +3,14 @@
 #
 #   install-tools.sh DIR [GROUP...]     all groups unless some are named
 #
-#   conda  kube-apiserver, kube-controller-manager, kubectl, etcd, shellcheck
-#          and actionlint, from conda-forge (needs micromamba)
-#   apt    promtool, unpacked from the system's package (needs apt, not root)
-#   core   crossplane-core, Crossplane's controller (needs Go)
-#   cli    the crossplane CLI, and a throwaway OCI registry (needs Go)
+#   conda   Kubernetes' three servers, kubectl, etcd, shellcheck and
+#           actionlint, from conda-forge (needs micromamba)
+#   apt     promtool, unpacked from the system's package (needs apt, not root)
+#   python  ruff and mypy, and in DIR/python the SDK that the benchmark uses
+#           (needs Python 3.11 or later)
+#   core    crossplane-core, Crossplane's controller (needs Go)
+#   cli     the crossplane CLI, and a throwaway OCI registry (needs Go)
+#   objects provider-kubernetes (needs Go)
 #
 # The Go programs are pinned in tools/*/go.mod. A second run redoes only what
 # has changed.
@@ -15,7 +18,7 @@ set -euo pipefail
 export GOTOOLCHAIN=auto
 
 readonly CONDA_PACKAGES=(kubernetes-server=1.34 kubernetes-client=1.34 etcd shellcheck=0.11 actionlint=1.7)
-readonly CONDA_PROGRAMS=(kube-apiserver kube-controller-manager kubectl etcd shellcheck actionlint)
+readonly CONDA_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kubectl etcd shellcheck actionlint)
 
 die() { echo "install-tools: $*" >&2; exit 1; }
 
@@ -44,6 +47,13 @@ install_promtool() (
   rm -rf "$dir/apt"
 )
 
+install_from_pypi() {
+  python3 -m venv "$dir/python"
+  "$dir/python/bin/pip" install --quiet --disable-pip-version-check \
+    --requirement "$modules/../../bench/python/requirements.txt"
+  ln -sf ../python/bin/{ruff,mypy} "$dir/bin"
+}
+
 # build MODULE PROGRAM [FLAG...] GO_PACKAGE
 build() {
   go build -C "$modules/$1" -buildvcs=false -o "$dir/bin/$2" "${@:3}"
@@ -58,22 +68,24 @@ build_core() {
     $module/cmd/crossplane
 }
 
-(($# > 0)) || die "usage: install-tools.sh DIR [conda|apt|core|cli]..."
+(($# > 0)) || die "usage: install-tools.sh DIR [conda|apt|python|core|cli|objects]..."
 modules=$(dirname "$(realpath "$0")")/tools
 dir=$(realpath -m "$1")
 shift
-(($# > 0)) || set -- conda apt core cli
+(($# > 0)) || set -- conda apt python core cli objects
 mkdir -p "$dir/bin"
 
 for group; do
   case $group in
     conda) install_from_conda ;;
     apt) install_promtool ;;
+    python) install_from_pypi ;;
     core) build_core ;;
     cli)
       build cli crossplane github.com/crossplane/cli/v2/cmd/crossplane
       build cli registry github.com/google/go-containerregistry/cmd/registry
       ;;
+    objects) build kubernetes provider-kubernetes github.com/crossplane-contrib/provider-kubernetes/cmd/provider ;;
     *) die "no such group: $group" ;;
   esac
 done

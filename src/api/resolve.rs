@@ -64,6 +64,8 @@ pub struct Pool {
     pub fields: Object,
     /// What the pool itself says.
     pub own: Object,
+    /// Inherited fields that it cannot have, and so goes without.
+    pub skipped: Vec<String>,
 }
 
 impl Input {
@@ -226,6 +228,7 @@ impl Claim {
             settings,
             fields,
             own,
+            skipped: Vec::new(),
         })
     }
 
@@ -262,7 +265,10 @@ impl Pool {
         }
         match own {
             Some(own) => self.fields.put(field, own.clone()),
-            None => drop(self.fields.take(field)),
+            None => {
+                self.fields.take(field);
+                self.skipped.push(field.to_owned());
+            }
         }
         if let Ok(settings) = PoolSettings::deserialize(&self.fields) {
             self.settings = PoolSettings {

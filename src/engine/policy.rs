@@ -88,7 +88,14 @@ pub fn check(job: &Job, wishes: &Wishes, observed: &Observed, faults: &mut Fault
             policy
                 .locked
                 .iter()
-                .filter_map(|path| Some((path.as_str(), path.strip_prefix("nodePoolDefaults.")?))),
+                .filter_map(|path| Some((path.as_str(), path.strip_prefix("nodePoolDefaults.")?)))
+                .filter(|(_, field)| {
+                    !wished
+                        .source
+                        .skipped
+                        .iter()
+                        .any(|skipped| is_within(field, skipped))
+                }),
             faults,
         );
         pool.check_version(policy, faults);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::cloud::{Cloud, Object};
@@ -35,7 +36,7 @@ pub fn require(holds: bool, message: &str) -> Result<(), Refusal> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Address {
     pub id: String,
     pub name: String,
@@ -43,7 +44,7 @@ pub struct Address {
     pub parent: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// The configurable fields, spelled as in `forProvider`.
     pub fields: Value,

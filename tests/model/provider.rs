@@ -136,6 +136,15 @@ impl Provider {
         Ok(self.cloud.read(&self.cloud.objects[&at.id]))
     }
 
+    /// Puts a resource's object into the cloud exactly as it once was.
+    pub fn put(&mut self, resource: &Value, at: Address, state: kind::State) {
+        self.cloud.insert(
+            kind::of(resource).expect("a kind that the model knows"),
+            at,
+            state,
+        );
+    }
+
     /// Forgets the operations, which carry on in the cloud.
     pub fn restart(&mut self) {
         self.tasks.clear();

@@ -3,7 +3,18 @@
 use std::fmt;
 
 /// A release of Kubernetes 1. EKS shows no patch, so there it is always 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Version {
     pub minor: u64,
     pub patch: u64,

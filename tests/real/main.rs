@@ -16,3 +16,4 @@ mod lifecycle;
 mod packages;
 mod render;
 mod schema;
+mod workload;

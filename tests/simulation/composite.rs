@@ -113,6 +113,18 @@ impl Composite {
         xr
     }
 
+    /// The next pass that finishes clears it.
+    pub fn report_sync_error(&mut self, message: &str) {
+        let error = json!({"type": "Synced", "status": "False", "reason": "ReconcileError", "message": message});
+        let others = self
+            .status
+            .list("conditions")
+            .iter()
+            .filter(|condition| condition["type"] != "Synced");
+        self.status["conditions"] = others.cloned().chain([error]).collect();
+        (self.reported.conditions, self.encoded) = Default::default();
+    }
+
     fn xr_name(&self) -> String {
         match self.flavour {
             Flavour::Namespaced => self.name.clone(),

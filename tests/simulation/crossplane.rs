@@ -63,6 +63,11 @@ impl World {
                 let required = asked.resources.iter();
                 request.required_resources =
                     required.map(|(k, s)| (k.clone(), self.select(s))).collect();
+                let schema = |(key, selector): (&String, &sdk::SchemaSelector)| {
+                    let openapi_v3 = self.schemas.get(&selector.kind).map(wire::encode);
+                    (key.clone(), wire::Schema { openapi_v3 })
+                };
+                request.required_schemas = asked.schemas.iter().map(schema).collect();
             }
         }
         self.fail("the function's requirements never settle".into())
@@ -242,6 +247,14 @@ impl World {
             }
             if old.is_some_and(|old| old.holds(&resource.value)) {
                 continue;
+            }
+            let sent = resource.value.at("spec.forProvider");
+            if let Some(field) = self.unknown_fields.iter().find(|field| sent.has(field)) {
+                let message = format!(
+                    "cannot apply composed resource {key:?}: failed to create typed patch object: .spec.forProvider.{field}: field not declared in schema"
+                );
+                self.composites[owner].report_sync_error(&message);
+                return None;
             }
             let mut stamp = json!({
                 "name": name_of(key, &resource.value),

@@ -17,4 +17,5 @@ mod scenarios;
 mod store;
 mod user;
 mod wire;
+mod workload;
 mod world;

@@ -170,6 +170,25 @@ impl Store {
         self.objects.insert(id.into(), stored);
     }
 
+    /// Stores a resource of the first composite whole, with its UID and status.
+    pub fn restore(
+        &mut self,
+        id: &str,
+        key: &str,
+        saved: Rc<Value>,
+        connection: BTreeMap<String, String>,
+    ) {
+        self.apply(id, 0, key, &saved, &empty());
+        self.edit(id, Some(connection), |value| *value = Value::clone(&saved));
+        // The provider's own tags outlive the next apply.
+        let mut tags = saved.map("spec.forProvider.tags");
+        tags.retain(|key, _| key.starts_with("crossplane-"));
+        let stored = self.objects.get_mut(id).expect("just stored");
+        for (key, value) in tags {
+            stored.provider_fields["spec"]["forProvider"]["tags"][key] = value.into();
+        }
+    }
+
     pub fn record(&mut self, id: &str, pass: Pass) {
         let stored = self.objects.get_mut(id).expect("the provider just read it");
         let (value, old) = (&stored.current.value, &stored.current.connection);
@@ -229,6 +248,17 @@ impl Store {
         let connection = connection.unwrap_or_else(|| stored.current.connection.clone());
         let snapshot = self.publish(id, stored.owner, value, connection);
         self.objects.get_mut(id).expect("just read").current = snapshot;
+    }
+
+    /// Adds an annotation of the provider's.
+    pub fn annotate(&mut self, id: &str, key: &str, text: &str) {
+        let fields = &mut self.objects.get_mut(id).expect("it exists").provider_fields;
+        if fields["metadata"]["annotations"][key] != text {
+            fields["metadata"]["annotations"][key] = json!(text);
+            self.edit(id, None, |value| {
+                value["metadata"]["annotations"][key] = json!(text)
+            });
+        }
     }
 
     /// Removes annotations, as a careless tool might.

@@ -25,6 +25,14 @@ pub struct Request {
     pub extra_resources: BTreeMap<String, Resources>,
     #[prost(btree_map = "string, message", tag = "8")]
     pub required_resources: BTreeMap<String, Resources>,
+    #[prost(btree_map = "string, message", tag = "9")]
+    pub required_schemas: BTreeMap<String, Schema>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Schema {
+    #[prost(bytes = "bytes", optional, tag = "1")]
+    pub openapi_v3: Option<Bytes>,
 }
 
 #[derive(Clone, PartialEq, Message)]

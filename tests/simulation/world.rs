@@ -8,6 +8,7 @@ use crate::claim::{POOL_LABEL, pool_of};
 use crate::composite::Composite;
 use crate::model::{Action, Change, Course, Event, Fate, Object, Pool, Provider, Role, Stage};
 use crate::store::{Store, Stored};
+use crate::workload::{Workload, is_object};
 
 macro_rules! trace {
     ($world:expr, $($text:tt)*) => {
@@ -51,6 +52,7 @@ impl Live<'_> {
 
 pub struct World {
     pub provider: Provider,
+    pub workload: Workload,
     pub store: Store,
     pub composites: Vec<Composite>,
     pub now: Timestamp,
@@ -62,13 +64,19 @@ pub struct World {
     pub journal: Vec<String>,
     /// The ids in the cloud of what no claim made.
     pub foreign: Vec<String>,
-    titles: BTreeMap<String, String>,
+    /// What Crossplane supplies as a kind's schema.
+    pub schemas: BTreeMap<String, serde_json::Value>,
+    /// Fields of `forProvider` at which the API server aborts an apply.
+    pub unknown_fields: Vec<&'static str>,
+    /// What the journal calls each pool, by its id in the cloud.
+    pub titles: BTreeMap<String, String>,
 }
 
 impl World {
     pub fn new(is_verbose: bool) -> Self {
         let mut world = Self {
             provider: Provider::default(),
+            workload: Workload::default(),
             store: Store::default(),
             composites: Vec::new(),
             now: "2027-03-01T09:00:00Z".parse().expect("a Monday morning"),
@@ -77,6 +85,8 @@ impl World {
             is_verbose,
             journal: Vec::new(),
             foreign: Vec::new(),
+            schemas: BTreeMap::new(),
+            unknown_fields: Vec::new(),
             titles: BTreeMap::new(),
         };
         world.set_weather(Weather::default(), 0);
@@ -124,6 +134,7 @@ impl World {
         self.provider.now = self.now;
         self.provider.cloud.tick();
         self.drain_events(None);
+        self.run_workload_clusters();
         self.run_providers();
 
         let (rng, stale, composites) = (
@@ -181,7 +192,10 @@ impl World {
             if self.chance(self.weather.late_passes) {
                 continue;
             }
-            let pass = self.provider.reconcile(self.store.objects[&id].value());
+            let pass = match self.store.objects[&id].value() {
+                resource if is_object(resource) => self.reconcile_object(&id),
+                resource => self.provider.reconcile(resource),
+            };
             self.drain_events(Some(&id));
             let stored = self.store.objects.get_mut(&id).expect("just read");
             let is_requeued = pass.as_ref().is_some_and(|pass| pass.requeue);

@@ -62,6 +62,11 @@ impl<'a> Cluster<'a> {
         self.use_composition(&name);
     }
 
+    /// Has the provider publish this in place of the model's kubeconfig.
+    pub fn publish_kubeconfig(&mut self, kubeconfig: String) {
+        self.stand_in.kubeconfig = Some(kubeconfig);
+    }
+
     pub fn use_composition(&mut self, name: &str) {
         let field = match self.rig.flavour {
             Flavour::Claim => "spec.compositionRef.name",
@@ -272,7 +277,7 @@ impl<'a> Cluster<'a> {
         events.filter_map(change).collect()
     }
 
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let mut text = format!("logs: {:?}\nstatus: {:#}\n", self.rig.folder, self.status());
         for resource in self.resources() {
             let (key, metadata) = (key_of(&resource), &resource["metadata"]);

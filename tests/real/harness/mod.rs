@@ -13,6 +13,7 @@ use std::{env, fs, thread};
 
 use serde_json::Value;
 
+pub use api::Api;
 pub use cluster::{Cluster, key_of};
 pub use provider_crds::provider_crds;
 pub use rig::{Flavour, Rig};

@@ -153,6 +153,11 @@ impl Rig {
         run(script("spawn", &self.folder).arg(name).args(command));
     }
 
+    /// A loopback port that leads to this one inside the rig's network.
+    pub fn forward(&self, port: u16) -> u16 {
+        forward(&self.folder, port)
+    }
+
     pub fn await_port(&self, port: u16) {
         let mut connect = self.command("bash");
         connect.args(["-c", &format!(": <>/dev/tcp/127.0.0.1/{port}")]);

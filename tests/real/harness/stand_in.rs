@@ -11,6 +11,7 @@ use crate::model::{Course, FINALIZER, Pass, Provider};
 
 pub struct StandIn {
     pub provider: Provider,
+    pub kubeconfig: Option<String>,
     /// By UID, each resource as the last pass left it.
     seen: BTreeMap<String, Seen>,
 }
@@ -24,8 +25,11 @@ impl StandIn {
     pub fn new() -> Self {
         let mut provider = Provider::default();
         provider.cloud.course = Box::new(|_| Course::succeeds_in(3));
-        let seen = BTreeMap::new();
-        Self { provider, seen }
+        Self {
+            provider,
+            kubeconfig: None,
+            seen: BTreeMap::new(),
+        }
     }
 
     pub fn knows(&self, resource: &Value) -> bool {
@@ -47,9 +51,14 @@ impl StandIn {
         };
         let mut resource = resource.clone();
         self.provider.now = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
-        let Some(pass) = self.provider.reconcile(&resource) else {
+        let Some(mut pass) = self.provider.reconcile(&resource) else {
             return;
         };
+        if let (Some(own), Some(published)) =
+            (&self.kubeconfig, pass.connection.get_mut("kubeconfig"))
+        {
+            published.clone_from(own);
+        }
         let before = resource.clone();
         let written = [write_connection, write_object, write_status]
             .map(|write| is_written(write(api, &mut resource, &pass)));

@@ -51,6 +51,7 @@ impl History {
             pools,
             has_earlier_step: g.rng.u8(..8) == 0,
             has_namesake: g.rng.u8(..30) == 0,
+            sees_nodes: false,
             weather: Weather {
                 stale_reads: g.pick([0, 20, 50]),
                 broken_passes: g.pick([0, 10, 30]),

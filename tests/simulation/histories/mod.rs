@@ -3,6 +3,7 @@
 mod generate;
 mod play;
 mod shrink;
+mod workload;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 use crate::claim::Vendor;
 use crate::composite::Flavour;
+use crate::workload::Trouble;
 use crate::world::Weather;
 
 const QUICK_SET: u64 = 150;
@@ -27,6 +29,8 @@ pub struct History {
     has_earlier_step: bool,
     /// A claim of the same name in another namespace.
     has_namesake: bool,
+    /// The Input has `workloadAccess`.
+    sees_nodes: bool,
     weather: Weather,
     /// Each with a seed of its own, so that leaving one out does not reshuffle the others.
     steps: Vec<(Step, u64)>,
@@ -46,6 +50,8 @@ enum Step {
     },
     Maintenance(u32),
     RestartProvider,
+    /// Begins or ends it.
+    Trouble(Trouble, bool),
     DeleteByHand {
         pool: &'static str,
         in_cloud: bool,
@@ -78,8 +84,12 @@ fn setting(name: &str) -> Option<u64> {
 
 #[test]
 fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
+    play_many(History::generate, QUICK_SET);
+}
+
+fn play_many(generate: fn(u64) -> History, quick_set: u64) {
     let first = setting("FIRST_SEED").unwrap_or(0);
-    let count = setting("HISTORIES").unwrap_or(QUICK_SET);
+    let count = setting("HISTORIES").unwrap_or(quick_set);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let (next, failures) = (AtomicU64::new(first), Mutex::new(BTreeMap::new()));
     let work = || {
@@ -87,7 +97,7 @@ fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
             && seed < first + count
             && failures.lock().unwrap().len() < MAX_FAILURES
         {
-            if let Some(violation) = History::generate(seed).violation() {
+            if let Some(violation) = generate(seed).violation() {
                 failures.lock().unwrap().insert(seed, violation);
             }
         }
@@ -104,7 +114,7 @@ fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
     }
     if let Some((seed, violation)) = failures.first_key_value() {
         println!("\nFIRST_SEED={seed} HISTORIES=1 repeats the first, which shrinks to:\n");
-        History::generate(*seed).shrink(violation).play(true);
+        generate(*seed).shrink(violation).play(true);
         panic!("seed {seed} failed, but not when it was replayed");
     }
 }

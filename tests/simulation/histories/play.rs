@@ -36,10 +36,13 @@ impl History {
             world,
             "== {:?}, {:?}, {:?}", self.vendor, self.flavour, self.weather
         );
-        let claim = Claim {
+        let mut claim = Claim {
             spec: self.vendor.spec(json!(self.pools)),
             input: self.vendor.input(),
         };
+        if self.sees_nodes {
+            claim.input["workloadAccess"] = json!({});
+        }
         trace!(world, "user: spec {}", claim.spec);
         for namespace in &["team-a", "team-b"][..1 + usize::from(self.has_namesake)] {
             let mut composite =
@@ -100,6 +103,7 @@ impl Player {
                 with_pools,
             } => world.auto_upgrade(OWNER, by_minor, with_pools),
             Step::RestartProvider => world.restart_provider(),
+            Step::Trouble(trouble, is_on) => world.set_trouble(trouble, is_on),
             Step::Maintenance(minutes) => {
                 let cloud = &mut world.provider.cloud;
                 if cloud
@@ -217,6 +221,9 @@ impl Player {
 
     fn settle(&mut self) {
         self.mend_typo();
+        for trouble in self.world.workload.troubles.clone() {
+            self.world.set_trouble(trouble, false);
+        }
         self.world
             .edit(OWNER, |claim| claim.spec.remove("rollout.paused"));
         let (mut busy_minutes, mut idle_looks, mut is_polled) = (0, 0, false);

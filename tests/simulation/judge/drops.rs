@@ -81,6 +81,7 @@ impl World {
             return;
         }
 
+        self.judge_drained(owner, dropped);
         let is_elder = !memory.created.contains_key(key);
         let is_protected = memory.claims[0].pool(name).flag("protect")
             && memory.always(|w| w.pools.get(name).is_none_or(|p| p.flag("protect")));
@@ -147,7 +148,8 @@ impl World {
             let wait = wanted.input.text("retireAfter").parse::<SignedDuration>();
             wait.is_ok_and(|wait| began + wait <= self.now)
         });
-        let shows_health = composite.vendor == Vendor::Eks;
+        let shows_health = composite.vendor == Vendor::Eks
+            || memory.ever(|wanted| wanted.input["workloadAccess"].is_object());
         let works = successor.is_up() && !successor.object.broken;
         ensure!(
             self,

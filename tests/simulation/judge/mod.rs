@@ -103,7 +103,11 @@ impl Memory {
             && !self.saw_auto_upgrade
     }
 
-    fn has_approved(&self, reason: &str, subject: Option<&str>) -> bool {
+    pub fn has_always_seen_nodes(&self) -> bool {
+        self.always(|wanted| wanted.input["workloadAccess"].is_object())
+    }
+
+    pub fn has_approved(&self, reason: &str, subject: Option<&str>) -> bool {
         let mut approvals = self.approvals.iter();
         approvals.any(|(r, s)| r == reason && subject.is_none_or(|subject| s == subject))
     }

@@ -84,6 +84,7 @@ impl World {
             composite.kubeconfig().is_some() != is_observed,
             "the kubeconfig is missing, or not ours to publish"
         );
+        self.judge_settled_workload(owner);
         self.composites[owner].memory.stand_still();
     }
 

@@ -8,11 +8,17 @@ mod autoscaling;
 mod creation;
 mod failures;
 mod gates;
+mod overrides;
 mod ownership;
+mod pipeline;
+mod policy;
 mod refusals;
+mod releases;
 mod removal;
 mod replacement;
 mod upgrades;
+mod validation;
+mod workload;
 
 use jiff::SignedDuration;
 use serde_json::{Value, json};
@@ -102,6 +108,10 @@ impl Story {
 
     fn edit_input(&mut self, change: Value) -> &mut Self {
         self.change(|claim| patch(&mut claim.input, &change))
+    }
+
+    fn allow_all(&mut self) -> &mut Self {
+        self.edit_input(json!({"policy": {"allow": ["*"]}}))
     }
 
     fn add(&mut self, pool: Value) -> &mut Self {

@@ -41,6 +41,7 @@ fn the_cloud_sees_exactly_the_steps_that_plan_printed() {
 fn compare(seed: u64, is_verbose: bool) -> usize {
     let history = History {
         has_namesake: false,
+        sees_nodes: seed % 7 == 6,
         ..History::generate(seed)
     };
     let mut player = history.player(is_verbose);

@@ -1,0 +1,153 @@
+//! The function beside its peers and a floor, over gRPC. `bench/run.sh` builds and runs it.
+
+// The server's tests use the rest of these.
+#![allow(dead_code)]
+
+#[path = "../tests/server/composite.rs"]
+mod composite;
+mod contender;
+mod floor;
+#[path = "../tests/model/mod.rs"]
+mod model;
+mod request;
+#[path = "../tests/server/verbatim.rs"]
+mod verbatim;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use bytes::Bytes;
+use clap::Parser;
+use function_sdk_rust::proto::v1::{Ready, RunFunctionRequest, RunFunctionResponse};
+use prost::Message;
+use serde_json::json;
+
+use contender::{Contender, Figures};
+
+/// Contenders take turns, so that a change in the machine's load falls on all of them.
+const ROUNDS: u32 = 10;
+const TURN: Duration = Duration::from_millis(400);
+
+#[derive(Parser)]
+enum Role {
+    /// Print a table of figures
+    Measure {
+        /// This function's binary
+        #[arg(long)]
+        function: PathBuf,
+        /// A Python that has bench/python/requirements.txt installed
+        #[arg(long)]
+        python: PathBuf,
+        /// function-go-templating's binary
+        #[arg(long)]
+        go_templating: PathBuf,
+        #[arg(default_values_t = [3, 10, 100, 1000])]
+        pools: Vec<usize>,
+    },
+    /// Answer every call with this many bytes
+    Floor { reply_size: usize, address: String },
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    // Cargo adds this flag.
+    match Role::parse_from(std::env::args().filter(|argument| argument != "--bench")) {
+        Role::Floor {
+            reply_size,
+            address,
+        } => floor::serve(reply_size, &address).await,
+        Role::Measure {
+            function,
+            python,
+            go_templating,
+            pools,
+        } => {
+            println!(
+                "| Pools | Request | Server | p50 ms | p99 ms | CPU ms | Peak MB | Start ms | Calls |"
+            );
+            println!("|--:|--:|---|--:|--:|--:|--:|--:|--:|");
+            for pools in pools {
+                measure(
+                    pools,
+                    [&function, &python, &go_templating].map(Command::new),
+                )
+                .await;
+            }
+        }
+    }
+}
+
+async fn measure(pools: usize, [mut function, mut python, mut go]: [Command; 3]) {
+    let request = request::settled(pools);
+    let ours = Bytes::from(request.encode_to_vec());
+    let templated = Bytes::from(with_template(request).encode_to_vec());
+    let reply_size =
+        function_kubernetes_cluster::run_function(ours.clone(), jiff::Timestamp::now()).len();
+
+    // Each command is given its address last.
+    let mut floor = Command::new(std::env::current_exe().unwrap());
+    floor.args(["floor", &reply_size.to_string()]);
+    function.args(["--insecure", "--metrics-address=127.0.0.1:0", "--address"]);
+    python.arg(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/bench/python/fan_out.py"
+    ));
+    go.args(["--insecure", "--max-recv-message-size=32", "--address"]);
+
+    let mut contenders = [
+        ("floor", Contender::start(floor, &ours).await),
+        ("this function", Contender::start(function, &ours).await),
+        ("Python SDK", Contender::start(python, &ours).await),
+        ("go-templating", Contender::start(go, &templated).await),
+    ];
+    for (name, contender) in &contenders[1..] {
+        assert_composes(name, contender.call().await, pools);
+    }
+    for (_, contender) in &mut contenders {
+        contender.warm_up(TURN).await;
+    }
+    for _ in 0..ROUNDS {
+        for (_, contender) in &mut contenders {
+            contender.take_turn(TURN).await;
+        }
+    }
+
+    let milliseconds = |duration: Duration| duration.as_secs_f64() * 1e3;
+    for (name, contender) in contenders {
+        let figures: Figures = contender.finish();
+        println!(
+            "| {pools} | {} kB | {name} | {:.2} | {:.2} | {:.2} | {:.1} | {:.0} | {} |",
+            ours.len() / 1000,
+            milliseconds(figures.p50),
+            milliseconds(figures.p99),
+            milliseconds(figures.cpu_per_call),
+            figures.peak_bytes as f64 / 1e6,
+            milliseconds(figures.start_up),
+            figures.calls,
+        );
+    }
+}
+
+fn with_template(request: RunFunctionRequest) -> RunFunctionRequest {
+    let input = json!({
+        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
+        "kind": "GoTemplate",
+        "source": "Inline",
+        "inline": {"template": include_str!("go-templating/fan-out.tmpl")},
+    });
+    RunFunctionRequest {
+        input: composite::resource(&input).resource,
+        ..request
+    }
+}
+
+/// A refusal would be quick, so make sure that the work is done.
+fn assert_composes(name: &str, reply: Bytes, pools: usize) {
+    let reply = RunFunctionResponse::decode(reply).unwrap();
+    assert_eq!(reply.results, [], "{name}");
+    let resources = reply.desired.unwrap().resources.into_values();
+    let ready_pools = resources
+        .filter(|it| composite::object(it)["kind"] == "NodePool" && it.ready() == Ready::True);
+    assert_eq!(ready_pools.count(), pools, "{name}");
+}

@@ -1,0 +1,42 @@
+//! The same histories with `workloadAccess` on, and with trouble in the workload cluster.
+
+use fastrand::Rng;
+use serde_json::json;
+
+use super::{Edit, History, Step, play_many};
+use crate::workload::Trouble::*;
+
+const QUICK_SET: u64 = 45;
+
+fn generate(seed: u64) -> History {
+    let mut history = History::generate(seed);
+    let mut rng = Rng::with_seed(!seed);
+    history.sees_nodes = true;
+    for (step, seed) in std::mem::take(&mut history.steps) {
+        // Each task takes some minutes, so an edit must be able to land later in a turn.
+        let step = match step {
+            Step::Wait(minutes) => Step::Wait(minutes * rng.u32(1..5)),
+            step => step,
+        };
+        history.steps.push((step, seed));
+        let trouble = rng
+            .choice([Unreachable, ProviderDown, BudgetOfZero, PodsBusy])
+            .unwrap();
+        let patient =
+            json!({"retire": "WhenEmpty", "retireDeadline": rng.choice([None, Some("10m")])});
+        let mirror = json!({"workloadAccess": {"images": {"kubectl": format!("mirror.example/kubectl:{}", rng.u8(..2))}}});
+        let extra = match rng.u8(..24) {
+            0..=3 => Step::Trouble(trouble, rng.bool()),
+            4 => Step::Edit(Edit::Pool("web", patient)),
+            5 => Step::Edit(Edit::Input(mirror)),
+            _ => continue,
+        };
+        history.steps.push((extra, rng.u64(..)));
+    }
+    history
+}
+
+#[test]
+fn random_histories_keep_every_invariant_with_workload_access() {
+    play_many(generate, QUICK_SET);
+}

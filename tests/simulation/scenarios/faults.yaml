@@ -1,0 +1,75 @@
+# Each case patches a sound claim: its `spec`, its pool `web`, or its `input`.
+# `fault` is the start of the one line that must come back, and `says` is in the rest of it.
+- {spec: {locaton: x}, fault: "spec.locaton:", says: did you mean location}
+- {spec: {zzz: 1}, fault: "spec.zzz:", says: use one of}
+- {spec: {location: null}, fault: "spec.location:", says: name a region}
+- {spec: {version: 1.30}, fault: "spec.version:", says: in quotes}
+- {spec: {version: latest}, fault: "spec.version:", says: write it like}
+- {spec: {nodePools: []}, fault: "spec.nodePools:", says: add one}
+- {spec: {nodePools: {name: web}}, fault: "spec.nodePools:", says: must be a list}
+- {spec: {deletionProtection: "true"}, fault: "spec.deletionProtection:", says: without quotes}
+- {spec: {network: {serviceCidr: 10.0.0.0}}, fault: "spec.network.serviceCidr:", says: 10.0.0.0/16}
+- {spec: {adopt: Observe}, clouds: [Gke, Eks], fault: "spec.clusterName:", says: name the cluster to adopt}
+- {spec: {rollout: {maxConcurrent: 0}}, fault: "spec.rollout.maxConcurrent:", says: from 1}
+- {spec: {rollout: {after: [a/b/c]}}, fault: "spec.rollout.after:", says: namespace/name}
+- {spec: {rollout: {windows: [{start: "22:00", duration: 4h, timeZone: Mars/Olympus}]}}, fault: "spec.rollout.windows[0].timeZone:", says: Europe/}
+- {spec: {upgradeChannel: stable}, web: {version: "1.31"}, clouds: [Aks, Gke], fault: "spec.nodePools[web].version:", says: remove one}
+- {web: {name: sys}, fault: "spec.nodePools[sys].name:", says: used twice}
+- {web: {count: null}, fault: "spec.nodePools[web].count:", says: or autoscaling}
+- {web: {count: -6}, fault: "spec.nodePools[web].count:", says: whole number}
+- {web: {autoscaling: {max: 6}}, fault: "spec.nodePools[web].autoscaling.min:", says: both min and max}
+- {web: {autoscaling: {min: 9, max: 6}}, fault: "spec.nodePools[web].autoscaling.min:", says: raise max}
+- {web: {size: smal}, fault: "spec.nodePools[web].size:", says: did you mean small}
+- {web: {size: null}, fault: "spec.nodePools[web].machineType:", says: or size}
+- {web: {machineType: big}, fault: "spec.nodePools[web].size:", says: keep one}
+- {web: {mode: system}, fault: "spec.nodePools[web].mode:", says: "System, User"}
+- {web: {mode: System, spot: true}, clouds: [Gke, Eks], fault: "spec.nodePools[web].mode:", says: make it User}
+- {web: {labels: {"a b": c}}, fault: "spec.nodePools[web].labels:", says: not valid}
+- {web: {labels: {compute.fn.crossplane.io/pool: c}}, fault: "spec.nodePools[web].labels:", says: another prefix}
+- {web: {labels: {kubernetes.io/role: c}}, fault: "spec.nodePools[web].labels:", says: kubernetes.io/role}
+- {web: {taints: [{key: a, effect: NO_SCHEDULE}]}, fault: "spec.nodePools[web].taints[a].effect:", says: NoSchedule}
+- {web: {after: [sis]}, fault: "spec.nodePools[web].after:", says: there is no pool}
+- {web: {after: [web]}, fault: "spec.nodePools[web].after:", says: circle}
+- {web: {retire: WhenEmpty}, fault: "spec.nodePools[web].retire:", says: workloadAccess}
+- {web: {retireDeadline: 1h}, fault: "spec.nodePools[web].retireDeadline:", says: WhenEmpty}
+- {web: {version: "1.32"}, fault: "spec.nodePools[web].version:", says: raise the cluster's version}
+- {input: {provider: azure}, fault: "input.provider:", says: "aks, gke, eks"}
+- {input: {retireAftr: 1h}, fault: "input.retireAftr:", says: did you mean retireAfter}
+- {input: {specFrom: spec.cluster}, fault: "spec.cluster:", says: correct specFrom}
+- {input: {policy: {allow: [labels]}}, fault: "input.policy.allow:", says: not a guarded field}
+- {input: {policy: {locked: [network.privat]}}, fault: "input.policy.locked:", says: not a field}
+
+- {clouds: [Aks], web: {name: web-1}, fault: "spec.nodePools[web-1].name:", says: lower-case letters and digits}
+- {clouds: [Aks], web: {os: Windows}, fault: "spec.nodePools[web].os:", says: windowsAdmin}
+- {clouds: [Aks], web: {name: windows, os: Windows}, spec: {windowsAdmin: {username: admin1, passwordSecretRef: {name: a, key: b}}}, fault: "spec.nodePools[windows].name:", says: at most 6}
+- {clouds: [Aks], web: {mode: System}, fault: "spec.nodePools:", says: "default: true"}
+- {clouds: [Aks], web: {spot: true, upgrade: {maxSurge: 1}}, fault: "spec.nodePools[web].upgrade.maxSurge:", says: spot pool}
+- {clouds: [Aks], web: {subnets: [a]}, fault: "spec.nodePools[web].subnets:", says: network.subnets}
+- {clouds: [Aks], web: {fallbackMachineTypes: [a]}, fault: "spec.nodePools[web].fallbackMachineTypes:", says: AKS cannot honour it}
+- {clouds: [Aks], spec: {network: {vpc: a}}, fault: "spec.network.vpc:", says: AKS cannot honour it}
+- {clouds: [Aks], spec: {tier: gold}, fault: "spec.tier:", says: Premium}
+
+- {clouds: [Gke], web: {name: default-pool}, fault: "spec.nodePools[default-pool].name:", says: choose another}
+- {clouds: [Gke], web: {zones: [us-east1-b]}, fault: "spec.nodePools[web].zones:", says: europe-west1-a}
+- {clouds: [Gke], web: {upgrade: {maxSurge: 33%}}, fault: "spec.nodePools[web].upgrade.maxSurge:", says: no percentage}
+- {clouds: [Gke], web: {gpu: {count: 1}}, fault: "spec.nodePools[web].gpu.type:", says: nvidia-l4}
+- {clouds: [Gke], spec: {tags: {Team: a}}, fault: "spec.tags:", says: lower-case}
+- {clouds: [Gke], spec: {workloadIdentity: true}, fault: "spec.workloadIdentity:", says: account.project}
+
+- {clouds: [Eks], spec: {network: {subnets: [one]}}, fault: "spec.network.subnets:", says: two zones}
+- {clouds: [Eks], spec: {version: 1.31.2}, fault: "spec.version:", says: 'write "1.31"'}
+- {clouds: [Eks], spec: {upgradeChannel: stable}, fault: "spec.upgradeChannel:", says: raise version}
+- {clouds: [Eks], spec: {addons: [{name: kube-proxy, version: v1.32.0-eksbuild.1}]}, fault: "spec.addons[kube-proxy].version:", says: ahead}
+- {clouds: [Eks], web: {zones: [a]}, fault: "spec.nodePools[web].zones:", says: the subnets decide}
+- {clouds: [Eks], web: {fallbackMachineTypes: [m7g.large]}, fault: "spec.nodePools[web].fallbackMachineTypes:", says: same architecture}
+
+- {clouds: [Aks], web: {overrides: {nodeCount: 1}}, fault: "spec.nodePools[web].overrides.nodeCount:", says: use the claim's count}
+- {clouds: [Aks], web: {overrides: {kubernetesClusterIdRef: {name: a}}}, fault: "spec.nodePools[web].overrides.kubernetesClusterIdRef.name:", says: the function manages}
+- {clouds: [Aks], spec: {overrides: {defaultNodePool: {vmSize: a}}}, fault: "spec.overrides.defaultNodePool.vmSize:", says: the function manages}
+- {clouds: [Gke], web: {overrides: {autoscaling: null}}, fault: "spec.nodePools[web].overrides.autoscaling:", says: the function manages}
+- {clouds: [Gke], spec: {overrides: {project: other}}, fault: "spec.overrides.project:", says: account.project}
+- {clouds: [Eks], web: {overrides: {version: "1.31"}}, fault: "spec.nodePools[web].overrides.version:", says: the function manages}
+- {spec: {resourceOverrides: {nothing: {a: b}}}, fault: "spec.resourceOverrides.nothing:", says: not a supporting resource}
+- {clouds: [Aks, Eks], spec: {ignoreChanges: [tags]}, fault: "spec.ignoreChanges:", says: a first value}
+- {clouds: [Aks, Eks], spec: {tags: {a: b}, ignoreChanges: [tags.a]}, fault: "spec.ignoreChanges:", says: 'write "tags"'}
+- {clouds: [Aks], web: {ignoreChanges: [nodeTaints]}, fault: "spec.nodePools[web].ignoreChanges:", says: cannot be ignored}

@@ -1,0 +1,172 @@
+//! The platform team's rules bind edits, and never what already runs.
+
+use serde_json::json;
+
+use super::*;
+use crate::claim::Vendor::{Aks, Eks, Gke};
+
+impl Story {
+    fn set_policy(&mut self, policy: Value) -> &mut Self {
+        self.edit_input(json!({"policy": policy}))
+    }
+}
+
+#[test]
+fn a_field_that_reaches_outside_the_claim_needs_leave() {
+    let mut shop = Story::settled(Aks, [fixed("web")]);
+    shop.edit(json!({"nodePoolDefaults": {"overrides": {"scaleDownMode": "Deallocate"}}}))
+        .assert_refused(&["nodePools[web].overrides", "policy.allow", "platform team"]);
+    shop.set_policy(json!({"allow": ["identity"]}))
+        .assert_refused(&["policy.allow"]);
+    assert_eq!(
+        shop.set_policy(json!({"allow": ["overrides"]}))
+            .settle()
+            .len(),
+        2
+    );
+}
+
+#[test]
+fn the_inputs_own_defaults_need_no_leave() {
+    let mut shop = Story::new(Gke, []);
+    shop.edit_input(json!({"defaults": {"account": {"project": "shared"}}}))
+        .settle();
+    assert_eq!(
+        shop.resource("cluster").text("spec.forProvider.project"),
+        "shared"
+    );
+}
+
+#[test]
+fn each_rule_refuses_the_edit_that_breaks_it() {
+    let rules = [
+        (
+            "machineTypes",
+            json!(["m6i.xl*"]),
+            json!({}),
+            json!({"size": "large"}),
+        ),
+        (
+            "machineTypes",
+            json!(["m6i.*"]),
+            json!({}),
+            json!({"fallbackMachineTypes": ["m5.large"]}),
+        ),
+        (
+            "machineTypes",
+            json!(["m6i.*"]),
+            json!({}),
+            json!({"overrides": {"instanceTypes": ["m5.large"]}}),
+        ),
+        (
+            "versions",
+            json!(["1.31"]),
+            json!({"version": "1.32"}),
+            json!({}),
+        ),
+        (
+            "maxNodesPerPool",
+            json!(10),
+            json!({}),
+            json!({"autoscaling": {"min": 1, "max": 11}}),
+        ),
+        ("maxNodes", json!(12), json!({}), json!({"count": 7})),
+        (
+            "requiredTags",
+            json!(["team"]),
+            json!({"tags": null}),
+            json!({}),
+        ),
+        (
+            "requiredTags",
+            json!(["team"]),
+            json!({"overrides": {"tags": {"team": null}}}),
+            json!({}),
+        ),
+    ];
+    let mut shop = Story::new(Eks, [fixed("web")]);
+    shop.allow_all()
+        .edit(json!({"tags": {"team": "a"}}))
+        .settle();
+    let sound = shop.composite().claim.clone();
+    for (rule, limit, spec, web) in rules {
+        shop.change(|claim| *claim = sound.clone())
+            .set_policy(json!({rule: limit}))
+            .run();
+        assert_eq!(shop.faults(), "");
+        shop.edit(spec)
+            .edit_pool("web", web)
+            .assert_refused(&[&format!("policy.{rule}"), "platform team"]);
+    }
+}
+
+#[test]
+fn a_new_cluster_must_be_in_an_allowed_location() {
+    let mut shop = Story::new(Gke, []);
+    shop.set_policy(json!({"locations": ["us-*"]}))
+        .assert_refused(&["spec.location", "policy.locations"]);
+    shop.set_policy(json!({"locations": ["us-*", "europe-*"]}))
+        .settle();
+}
+
+#[test]
+fn tightening_the_policy_neither_removes_nor_freezes_what_runs() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::settled(vendor, [fixed("web")]);
+        let strict = json!({
+            "locations": ["mars"], "machineTypes": ["abacus"], "versions": ["1.40"], "requiredTags": ["team"],
+            "maxNodes": 1, "maxNodesPerPool": 1, "locked": ["nodePoolDefaults.count"],
+        });
+        assert_eq!(shop.set_policy(strict).settle(), NOTHING);
+        assert_eq!(
+            shop.edit_pool("web", json!({"labels": {"a": "b"}}))
+                .settle(),
+            ["update web"]
+        );
+        shop.set_policy(json!({"locked": null}));
+        assert_eq!(
+            shop.edit_pool("web", json!({"count": 3})).settle(),
+            ["resize web to 3"]
+        );
+        shop.add(fixed("api"))
+            .assert_refused(&["nodePools[api]", "policy.machineTypes"]);
+    }
+}
+
+#[test]
+fn a_locked_field_holds_against_the_claim_its_pools_and_overrides() {
+    let mut shop = Story::new(Aks, [fixed("web")]);
+    let defaults = json!({"tier": "Standard", "nodePoolDefaults": {"diskSizeGb": 64}});
+    shop.allow_all()
+        .edit_input(json!({"defaults": defaults}))
+        .set_policy(json!({"locked": ["tier", "nodePoolDefaults.diskSizeGb"]}))
+        .settle();
+    let sound = shop.composite().claim.clone();
+    for (spec, web) in [
+        (json!({"tier": "Free"}), json!({})),
+        (json!({"overrides": {"skuTier": "Free"}}), json!({})),
+        (json!({"nodePoolDefaults": {"diskSizeGb": 200}}), json!({})),
+        (json!({}), json!({"diskSizeGb": 200})),
+        (json!({}), json!({"overrides": {"osDiskSizeGb": 200}})),
+    ] {
+        shop.change(|claim| *claim = sound.clone());
+        shop.edit(spec)
+            .edit_pool("web", web)
+            .assert_refused(&["policy.locked"]);
+    }
+    shop.change(|claim| *claim = sound.clone());
+    assert_eq!(shop.edit(json!({"tier": "Standard"})).settle(), NOTHING);
+}
+
+#[test]
+fn a_locked_default_that_a_pool_cannot_have_is_skipped_there() {
+    let mut shop = Story::new(Aks, [with(fixed("web"), json!({"spot": true}))]);
+    shop.edit_input(json!({"defaults": {"nodePoolDefaults": {"upgrade": {"maxSurge": "33%"}}}}))
+        .set_policy(json!({"locked": ["nodePoolDefaults.upgrade.maxSurge"]}))
+        .settle();
+    assert!(
+        !shop
+            .resource("pool-web")
+            .has("spec.forProvider.upgradeSettings")
+    );
+}

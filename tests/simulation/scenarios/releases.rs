@@ -1,0 +1,189 @@
+//! What earlier releases stored, this one carries on from. Each folder of `tests/fixtures` holds one
+//! stored format, and no file there may ever change. A new format gets a new [`NEWEST`] folder,
+//! which `cargo test --test simulation -- --ignored record_fixtures` fills.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::*;
+use crate::judge::Memory;
+use crate::model::{Address, State};
+
+const NEWEST: &str = "format-1";
+
+#[derive(Serialize, Deserialize)]
+struct Fixture {
+    spec: Value,
+    input: Value,
+    status: Value,
+    now: jiff::Timestamp,
+    resources: BTreeMap<String, Saved>,
+    /// What the cloud went on to do under the release that stored this.
+    remaining_steps: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    id: String,
+    resource: Value,
+    connection: BTreeMap<String, String>,
+    in_cloud: Option<(Address, State)>,
+}
+
+type Moment = (&'static str, fn(&mut Story));
+
+const MOMENTS: [Moment; 3] = [
+    ("settled", |shop| drop(shop.replace("job").see_through())),
+    ("replacing", |shop| {
+        drop(shop.replace("web").remove("job").run())
+    }),
+    ("upgrading", |shop| {
+        shop.edit(json!({"version": "1.33"}));
+        while shop.phase("web") != "Upgrading" {
+            shop.wait(1);
+        }
+    }),
+];
+
+fn folder() -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures"]
+        .iter()
+        .collect()
+}
+
+fn file_name(vendor: Vendor, moment: &str) -> String {
+    format!("{vendor:?}-{moment}.json").to_lowercase()
+}
+
+#[test]
+fn every_stored_format_carries_on_undisturbed() {
+    let mut formats = fs::read_dir(folder())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .peekable();
+    assert!(formats.peek().is_some() && folder().join(NEWEST).is_dir());
+    for format in formats {
+        for (vendor, (moment, _)) in Vendor::ALL
+            .into_iter()
+            .flat_map(|vendor| MOMENTS.map(|moment| (vendor, moment)))
+        {
+            let text = fs::read_to_string(format.join(file_name(vendor, moment))).unwrap();
+            let fixture: Fixture = serde_json::from_str(&text).unwrap();
+            let mut shop = Story::resume(vendor, &fixture);
+            shop.world.reconcile(0);
+            assert!(shop.composite().desired.keys().eq(fixture.resources.keys()));
+            assert_eq!(
+                shop.status()["rollout"]["awaiting"],
+                fixture.status["rollout"]["awaiting"]
+            );
+            for (key, saved) in &fixture.resources {
+                assert_eq!(shop.resource(key)["spec"], saved.resource["spec"], "{key}");
+            }
+            assert_eq!(shop.see_through(), fixture.remaining_steps);
+        }
+    }
+}
+
+#[test]
+#[ignore = "it writes the fixtures of a new format"]
+fn record_fixtures() {
+    fs::create_dir(folder().join(NEWEST))
+        .expect("a released format's fixtures are never rewritten");
+    let web = json!({"retire": "Manual", "labels": {"team": "a"}, "tags": {"cost": "a"}, "diskSizeGb": 64});
+    let job =
+        json!({"spot": true, "after": ["web"], "taints": [{"key": "job", "effect": "NoSchedule"}]});
+    for vendor in Vendor::ALL {
+        for (moment, reach) in MOMENTS {
+            let pools = [
+                with(autoscaled("web", 3, 18), web.clone()),
+                with(fixed("job"), job.clone()),
+            ];
+            let mut shop = Story::new(vendor, pools);
+            shop.edit(json!({"tags": {"team": "a"}, "deletionProtection": true}))
+                .settle();
+            shop.autoscale("web", 9).settle();
+            reach(&mut shop);
+            let json = serde_json::to_string_pretty(&shop.capture()).unwrap();
+            fs::write(
+                folder().join(NEWEST).join(file_name(vendor, moment)),
+                json + "\n",
+            )
+            .unwrap();
+        }
+    }
+}
+
+impl Story {
+    fn capture(mut self) -> Fixture {
+        let composite = self.composite();
+        let save = |(key, id): (&String, &String)| {
+            let stored = &self.world.store.objects[id];
+            let object = self.world.object(stored);
+            assert!(
+                object.is_none_or(|object| object.operation.is_none()),
+                "{key} is busy"
+            );
+            let saved = Saved {
+                id: id.clone(),
+                resource: stored.value().clone(),
+                connection: stored.current.connection.clone(),
+                in_cloud: object.map(|object| (object.at.clone(), object.state.clone())),
+            };
+            (key.clone(), saved)
+        };
+        let mut fixture = Fixture {
+            spec: composite.claim.spec.clone(),
+            input: composite.claim.input.clone(),
+            status: composite.status.clone(),
+            now: self.world.now,
+            resources: composite.refs.iter().map(save).collect(),
+            remaining_steps: Vec::new(),
+        };
+        self.steps();
+        fixture.remaining_steps = Self::resume(self.composite().vendor, &fixture).see_through();
+        // A story that is resumed numbers generations afresh, so only the counts can be compared.
+        assert_eq!(self.see_through().len(), fixture.remaining_steps.len());
+        fixture
+    }
+
+    fn resume(vendor: Vendor, fixture: &Fixture) -> Self {
+        let mut shop = Self::new(vendor, []);
+        let (world, claim) = (
+            &mut shop.world,
+            Claim {
+                spec: fixture.spec.clone(),
+                input: fixture.input.clone(),
+            },
+        );
+        world.now = fixture.now;
+        for (key, saved) in &fixture.resources {
+            if let Some((at, state)) = saved.in_cloud.clone() {
+                world.provider.put(&saved.resource, at, state);
+            }
+            world.store.restore(
+                &saved.id,
+                key,
+                Rc::new(saved.resource.clone()),
+                saved.connection.clone(),
+            );
+            world.store.objects.get_mut(&saved.id).unwrap().cloud_id =
+                world.provider.locate(&saved.resource);
+            world.composites[0]
+                .refs
+                .insert(key.clone(), saved.id.clone());
+        }
+        world.store.refresh_cache(|| false, |_| {});
+        let composite = &mut world.composites[0];
+        composite.memory = Memory::new(&claim);
+        // The judge missed the edits that led here.
+        composite.memory.saw_tampering = true;
+        composite.memory.saw_auto_upgrade = true;
+        (composite.claim, composite.status) = (claim, fixture.status.clone());
+        shop
+    }
+}

@@ -1,5 +1,3 @@
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::{CLOUDS, Scratch, assert_current, composition, documents, examples, key};

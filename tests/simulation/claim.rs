@@ -97,6 +97,9 @@ impl Wanted {
         let resolve = |own: &Value| {
             let mut pool = empty();
             overlay(&mut pool, &spec["nodePoolDefaults"]);
+            if own.get("count").is_some() {
+                pool.remove("autoscaling");
+            }
             overlay(&mut pool, own);
             let sized = claim.input["sizes"][pool.text("size")].clone();
             pool.fill("machineType", sized);

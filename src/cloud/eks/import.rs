@@ -87,10 +87,16 @@ fn address(role: Role, description: &Value) -> Address {
 
 /// The API lists the log types that are on and those that are off.
 fn prepare(_: Role, description: &mut Value) {
-    if let Value::Array(setups) = description.pull("logging.clusterLogging") {
-        let enabled = setups.iter().filter(|setup| setup["enabled"] == true);
-        let types = enabled.filter_map(|setup| setup["types"].as_array());
-        description["enabledClusterLogTypes"] = types.flatten().cloned().collect();
+    if let Some(Value::Array(setups)) = description.find_mut("logging.clusterLogging") {
+        let mut enabled = Vec::new();
+        for setup in setups {
+            if let (Value::Bool(true), Value::Array(types)) =
+                (setup.pull("enabled"), setup.pull("types"))
+            {
+                enabled.extend(types);
+            }
+        }
+        description["enabledClusterLogTypes"] = enabled.into();
     }
 }
 

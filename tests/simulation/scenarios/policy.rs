@@ -77,12 +77,6 @@ fn each_rule_refuses_the_edit_that_breaks_it() {
             json!({"tags": null}),
             json!({}),
         ),
-        (
-            "requiredTags",
-            json!(["team"]),
-            json!({"overrides": {"tags": {"team": null}}}),
-            json!({}),
-        ),
     ];
     let mut shop = Story::new(Eks, [fixed("web")]);
     shop.allow_all()
@@ -98,6 +92,9 @@ fn each_rule_refuses_the_edit_that_breaks_it() {
             .edit_pool("web", web)
             .assert_refused(&[&format!("policy.{rule}"), "platform team"]);
     }
+    shop.edit(json!({"tags": {"team": "a"}}))
+        .change(|claim| claim.spec["overrides"] = json!({"tags": {"team": null}}))
+        .assert_refused(&["policy.requiredTags"]);
 }
 
 #[test]

@@ -36,8 +36,12 @@ fn each_mistake_gives_one_fault_with_its_path_and_cure() {
         shop.allow_all()
             .edit_pool("web", or_nothing(&case.web))
             .edit(or_nothing(&case.spec))
-            .edit_input(or_nothing(&case.input))
-            .wait(1);
+            .edit_input(or_nothing(&case.input));
+        // A patch drops nulls, which mean something in overrides.
+        if let Some(overrides) = or_nothing(&case.web).get("overrides") {
+            shop.change(|claim| claim.pool("web").unwrap()["overrides"] = overrides.clone());
+        }
+        shop.wait(1);
         let faults = shop.faults();
         if faults.lines().count() != 1
             || !faults.starts_with(&case.fault)

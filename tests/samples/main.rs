@@ -1,0 +1,225 @@
+//! Every published description of a cluster in `../shared/samples` is imported and then adopted in
+//! the simulator with no change in the cloud, or is refused with the reason.
+
+// The simulator's and the commands' own tests use the rest of these.
+#![allow(dead_code, unused_imports)]
+
+#[path = "../crds/checker.rs"]
+mod checker;
+#[path = "../simulation/claim.rs"]
+mod claim;
+#[path = "../simulation/composite.rs"]
+mod composite;
+#[path = "../simulation/crossplane.rs"]
+mod crossplane;
+#[path = "../simulation/foreign.rs"]
+mod foreign;
+#[path = "../simulation/judge/mod.rs"]
+mod judge;
+#[path = "../model/mod.rs"]
+mod model;
+mod readers;
+#[path = "../simulation/store.rs"]
+mod store;
+#[path = "../cli/support.rs"]
+mod support;
+#[path = "../simulation/user.rs"]
+mod user;
+#[path = "../simulation/wire.rs"]
+mod wire;
+#[path = "../simulation/workload/mod.rs"]
+mod workload;
+#[path = "../simulation/world.rs"]
+mod world;
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use claim::{Claim, Vendor, Vendor::*};
+use composite::{Composite, Flavour};
+use model::json::{Json, empty, overlay};
+use readers::Reading;
+use support::{Scratch, entries, key, root};
+use world::World;
+
+/// The files, and the cluster to choose among them.
+const ADOPTED: [(Vendor, &str, &str); 11] = [
+    (Aks, "aks/2020-09-two-system-pools.json", ""),
+    (Aks, "aks/2023-04-three-pools.json", ""),
+    (Aks, "aks/2025-08-alias-creating.json", ""),
+    (
+        Eks,
+        "eks/describe-cluster.json eks/describe-nodegroup.json",
+        "",
+    ),
+    (Eks, "eks/terraform-plan.json", ""),
+    (Gke, "gke/describe-many-pools.json", ""),
+    (Gke, "gke/describe-windows.json", ""),
+    (Gke, "gke/describe-zonal-private.json", ""),
+    (
+        Gke,
+        "gke/list-two-clusters.json",
+        "europe-west10-a/gcp-cluster",
+    ),
+    (
+        Gke,
+        "gke/list-two-clusters.json",
+        "europe-west10/gcp-cluster",
+    ),
+    (Gke, "gke/terraform-plan.json", ""),
+];
+
+const REFUSED: [(&str, &str); 4] = [
+    ("aks/2019-04-cluster-list.json", "AvailabilitySet"),
+    (
+        "aks/2022-09-pool-list-spot.json",
+        "pools but not their cluster",
+    ),
+    ("eks/describe-cluster-auto-mode.json", "Auto Mode"),
+    (
+        "eks/describe-cluster.json eks/nodegroup-spot-taints.json",
+        "add a Linux pool that is not spot",
+    ),
+];
+
+fn samples() -> PathBuf {
+    root().join("../shared/samples")
+}
+
+/// Copies the files in, with the authors' placeholders turned into names that GKE allows.
+fn stage(scratch: &Scratch, files: &str) -> Vec<Value> {
+    let copy = |file: &str| {
+        let text = fs::read_to_string(samples().join(file)).unwrap();
+        let text = text
+            .replace("CLUSTER_NAME", "sample")
+            .replace("RANDOM_STRING", "x7");
+        scratch.write(&file.replace('/', "-"), &text);
+        serde_json::from_str(&text).unwrap()
+    };
+    files.split(' ').map(copy).collect()
+}
+
+#[test]
+fn no_sample_is_overlooked() {
+    let listed = ADOPTED.map(|it| it.1).join(" ") + &REFUSED.map(|it| it.0).join(" ");
+    for cloud in support::CLOUDS {
+        let files = entries(&samples().join(cloud));
+        for file in files.filter(|file| file.extension() == Some("json".as_ref())) {
+            let name = format!("{cloud}/{}", file.file_name().unwrap().display());
+            assert!(listed.contains(&name), "{name}");
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_adopted_is_refused_with_the_reason() {
+    let scratch = Scratch::with_examples();
+    for (files, reason) in REFUSED {
+        stage(&scratch, files);
+        let error = scratch
+            .run(&format!("import {}", files.replace('/', "-")))
+            .error();
+        assert!(error.contains(reason), "{files}: {error}");
+    }
+}
+
+#[test]
+fn the_rest_is_adopted_with_no_change_in_the_cloud() {
+    let scratch = Scratch::with_examples();
+    for (vendor, files, choice) in ADOPTED {
+        println!("== {files} {choice}");
+        let reading = readers::read(vendor, &stage(&scratch, files), choice);
+        let choice = if choice.is_empty() {
+            String::new()
+        } else {
+            format!("--cluster={choice}")
+        };
+        let import = format!("import {} {choice} -n team-a", files.replace('/', "-"));
+        scratch.write("claim.yaml", scratch.run(&import).output());
+
+        let input = vendor.input();
+        let rendered = scratch.run(&format!(
+            "render claim.yaml --provider {}",
+            input.text("provider")
+        ));
+        rendered
+            .documents()
+            .iter()
+            .filter(|it| key(it).is_some())
+            .for_each(assert_fits_its_crd);
+
+        let spec = scratch.load("claim.yaml")["spec"].take();
+        let mut claim = Claim { spec, input };
+        claim.input.put("policy.allow", json!(["*"]));
+        for flavour in [Flavour::Namespaced, Flavour::Claim] {
+            let mut world = seeded(vendor, &reading, &claim.spec);
+            world.composites.push(Composite::new(
+                vendor,
+                flavour,
+                "team-a",
+                "sample",
+                claim.clone(),
+            ));
+            assert_is_adopted_unchanged(world);
+        }
+    }
+}
+
+fn assert_fits_its_crd(resource: &Value) {
+    assert_eq!(checker::faults(resource), [""; 0], "{resource}");
+}
+
+/// A cloud that holds what the second reader found. For the settings that this reader does not
+/// know, it has what `import` put in `overrides`.
+fn seeded(vendor: Vendor, reading: &Reading, spec: &Value) -> World {
+    let over = |overrides: &Value, read: &Value| {
+        let mut fields = empty();
+        overlay(&mut fields, overrides);
+        overlay(&mut fields, read);
+        fields
+    };
+    let mut world = World::new(true);
+    let cloud = &mut world.provider.cloud;
+    (cloud.minors, cloud.patches) = (18..=40, 0..=20);
+    let cluster = world.seed_cluster(
+        vendor,
+        &reading.name,
+        over(&spec["overrides"], &reading.cluster),
+    );
+    for (name, read) in &reading.pools {
+        let listed = spec
+            .list("nodePools")
+            .iter()
+            .find(|pool| pool["name"] == *name);
+        let overrides = listed.map_or(&Value::Null, |pool| &pool["overrides"]);
+        world.seed_pool(vendor, &cluster, name, over(overrides, read));
+    }
+    world
+}
+
+fn assert_is_adopted_unchanged(mut world: World) {
+    let before = world.inventory();
+    (0..10).for_each(|_| world.tick());
+    assert_eq!(world.journal, [""; 0]);
+    assert_eq!(
+        world.composites[0].status.list("differences"),
+        [Value::Null; 0]
+    );
+
+    world.edit(0, |claim| claim.spec["adopt"] = json!("Manage"));
+    (0..60).for_each(|_| world.tick());
+    let composite = &world.composites[0];
+    for condition in ["SpecValid", "RolloutComplete"] {
+        assert!(composite.response.holds(condition), "{}", composite.status);
+    }
+    assert!(world.journal.iter().all(|step| step.starts_with("update ")));
+    assert_eq!(world.inventory(), before);
+    for stored in world.store.owned(0).filter(|stored| stored.role.is_some()) {
+        assert!(model::may(stored.value(), "Update"), "{}", stored.key);
+        let mut sent = Value::clone(&composite.desired[&stored.key].value);
+        sent["metadata"] = stored.value()["metadata"].clone();
+        assert_fits_its_crd(&sent);
+    }
+}

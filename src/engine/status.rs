@@ -34,17 +34,26 @@ pub fn report(
     };
     plan.ledger.ready |= report.is_ready;
 
-    match cluster.filter(|cluster| cluster.unit.state == State::Observed && !cluster.unit.running) {
-        Some(unseen) => report.note(CLUSTER_KEY, &unread(unseen)),
-        None => report.note_decision(CLUSTER_KEY, &plan.control_plane),
+    let is_watched = match cluster {
+        Some(cluster) => cluster.unit.state == State::Observed,
+        None => wishes.is_some_and(|wishes| wishes.cluster.observes),
+    };
+    match is_watched && cluster.is_none_or(|cluster| !cluster.unit.running) {
+        true => report.note(CLUSTER_KEY, &unread(cluster)),
+        false => report.note_decision(CLUSTER_KEY, &plan.control_plane),
     }
     for (name, pool) in &world.pools {
         let activity = plan
             .pools
             .get(name)
             .and_then(|decision| decision.activity.clone());
-        let activity =
-            activity.map(|(phase, reason)| (phase, explain(job, observed, name, reason)));
+        let wish = wishes.and_then(|wishes| wishes.pools.get(name));
+        let activity = activity.map(|(phase, reason)| match reason {
+            Reason::Creating if wish.is_some_and(|wish| wish.observes) => {
+                (Phase::Waiting, unread(None))
+            }
+            reason => (phase, explain(job, observed, name, reason)),
+        });
         if let Some((_, reason)) = &activity {
             report.note(name.as_str(), reason);
         }
@@ -150,10 +159,10 @@ impl Report {
     }
 }
 
-fn unread(seen: &Seen) -> Reason {
-    Reason::Provider(shorten(
-        seen.signals.unsynced.unwrap_or("it has not been read yet"),
-    ))
+/// The wait for something that is only watched, and so is never said to be created.
+fn unread(seen: Option<&Seen>) -> Reason {
+    let error = seen.and_then(|seen| seen.signals.unsynced);
+    Reason::Provider(shorten(error.unwrap_or("it has not been read yet")))
 }
 
 /// Adds what only the engine knows: the provider's words on a deletion, and the cures for a failed successor.

@@ -304,9 +304,8 @@ impl NodePool {
         )?;
         require(
             cluster.fields["releaseChannel"]["channel"] == "UNSPECIFIED"
-                || fields.at("management.autoUpgrade") != false
-                    && fields.at("management.autoRepair") != false,
-            "auto_upgrade and auto_repair cannot be false on a release channel",
+                || fields.at("management.autoUpgrade") != false,
+            "auto_upgrade cannot be false on a release channel",
         )?;
         let config = &fields["nodeConfig"];
         require(config.number("diskSizeGb") >= 10, "the disk is too small")?;
@@ -512,6 +511,9 @@ impl Kind for NodePool {
             );
         }
         config.put("effectiveTaints", taints);
+        if config.has("sandboxConfig") {
+            config["labels"]["sandbox.gke.io/runtime"] = json!("gvisor");
+        }
         let model = if config.flag("spot") {
             "spot"
         } else {

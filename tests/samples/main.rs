@@ -215,7 +215,11 @@ fn assert_is_adopted_unchanged(mut world: World) {
         assert!(composite.response.holds(condition), "{}", composite.status);
     }
     assert!(world.journal.iter().all(|step| step.starts_with("update ")));
-    assert_eq!(world.inventory(), before);
+    let after = world.inventory();
+    assert!(after.keys().eq(before.keys()));
+    for (after, before) in after.values().zip(before.values()) {
+        assert!(after == before, "it was {before}\nand is {after}");
+    }
     for stored in world.store.owned(0).filter(|stored| stored.role.is_some()) {
         assert!(model::may(stored.value(), "Update"), "{}", stored.key);
         let mut sent = Value::clone(&composite.desired[&stored.key].value);

@@ -91,8 +91,10 @@ fn gcloud(cluster: &Value) -> (Value, Vec<Value>) {
         let (config, scaling) = (&pool["config"], &pool["autoscaling"]);
         let bounds = json!({"minNodeCount": scaling["minNodeCount"], "maxNodeCount": scaling["maxNodeCount"]});
         let mut taints = config.list("taints").to_vec();
-        // GKE adds these by itself, and the provider shows only those that it was sent.
+        let mut labels = config.map("labels");
+        // GKE adds those with a prefix by itself, and so does the model.
         taints.retain(|taint| !taint.text("key").contains('/'));
+        labels.retain(|key, _| !key.contains('/'));
         json!({
             "name": pool["name"],
             "version": pool["version"],
@@ -105,9 +107,9 @@ fn gcloud(cluster: &Value) -> (Value, Vec<Value>) {
                 "machineType": config["machineType"], "imageType": config["imageType"],
                 "diskSizeGb": config["diskSizeGb"], "diskType": config["diskType"],
                 "serviceAccount": config["serviceAccount"], "oauthScopes": config["oauthScopes"],
-                "labels": config["labels"], "metadata": config["metadata"], "tags": config["tags"],
+                "labels": labels, "metadata": config["metadata"], "tags": config["tags"],
                 "taint": taints, "spot": config["spot"], "preemptible": config["preemptible"],
-                "workloadMetadataConfig": config["workloadMetadataConfig"],
+                "workloadMetadataConfig": {"mode": config.at("workloadMetadataConfig.mode")},
             },
         })
     };
@@ -120,7 +122,7 @@ fn gcloud(cluster: &Value) -> (Value, Vec<Value>) {
         "network": cluster.at("networkConfig.network"),
         "subnetwork": cluster.at("networkConfig.subnetwork"),
         "releaseChannel": {"channel": cluster.at("releaseChannel.channel").as_str().unwrap_or("UNSPECIFIED")},
-        "workloadIdentityConfig": cluster["workloadIdentityConfig"],
+        "workloadIdentityConfig": {"workloadPool": cluster.at("workloadIdentityConfig.workloadPool")},
         "ipAllocationPolicy": {
             "clusterIpv4CidrBlock": cluster["clusterIpv4Cidr"], "servicesIpv4CidrBlock": cluster["servicesIpv4Cidr"],
         },

@@ -144,6 +144,10 @@ fn observe_writes_nothing_even_when_the_claim_differs_or_is_deleted() {
     for vendor in Vendor::ALL {
         let mut shop = Story::facing_legacy(vendor);
         let before = shop.world.inventory();
+        for _ in 0..3 {
+            assert_eq!(shop.wait(1), NOTHING);
+            assert_eq!(shop.rollout("running"), NOTHING);
+        }
         assert_eq!(shop.run(), NOTHING);
         assert_eq!(shop.differences(), NOTHING);
         assert_eq!(

@@ -7,6 +7,7 @@ use super::{Job, lookups};
 use crate::api::{
     Activity, Awaiting, AwaitingReason, Phase, PoolName, PoolStatus, RolloutStatus, Status,
 };
+use crate::cloud::Timing;
 use crate::planner::{Decision, Plan, Pool, Reason, State, World};
 use crate::record::{Access, CLUSTER_KEY, Stage, Step};
 
@@ -28,7 +29,7 @@ pub fn report(
     let cluster = observed.cluster.as_ref();
     let mut report = Report {
         status: Status::default(),
-        is_ready: is_ready(world, plan),
+        is_ready: is_ready(world, plan, observed),
         has_failure: false,
         next_window: None,
     };
@@ -73,7 +74,11 @@ pub fn report(
             (_, Some(State::Failed { message, .. } | State::Stuck(message))) => {
                 report.note(&support.key, &Reason::Provider(message.clone()))
             }
-            (_, Some(State::Paused)) => report.note(&support.key, &Reason::ControlPlane),
+            _ if matches!(support.timing, Timing::After)
+                && !cluster.is_some_and(|it| it.unit.running) =>
+            {
+                report.note(&support.key, &Reason::ControlPlane)
+            }
             (_, Some(State::Updating)) => report.note(&support.key, &Reason::Updating),
             _ => report.note(&support.key, &Reason::Creating),
         }
@@ -275,13 +280,13 @@ fn is_up(pool: &Pool) -> bool {
 }
 
 /// Crossplane withholds the kubeconfig from a claim that is not Ready, so once it is, a rollout must not undo that.
-fn is_ready(world: &World, plan: &Plan) -> bool {
+fn is_ready(world: &World, plan: &Plan, observed: &Observed) -> bool {
     let cluster_runs = world
         .control_plane
         .unit
         .as_ref()
         .is_some_and(|unit| unit.running);
-    let is_system = |pool: &&Pool| {
+    let is_system = |pool: &Pool| {
         pool.wanted
             .as_ref()
             .is_some_and(|wanted| wanted.traits.system)
@@ -290,8 +295,14 @@ fn is_ready(world: &World, plan: &Plan) -> bool {
                 .values()
                 .any(|generation| generation.traits.system)
     };
+    let mut system = world.pools.iter().filter(|(_, pool)| is_system(pool));
+    // A new pool that says System takes that role from the pools that had it by default.
+    let is_handing_over = plan.ledger.ready
+        && world.pools.values().any(is_up)
+        && (system.clone())
+            .all(|(name, _)| observed.generations(name).all(|seen| !seen.record.born));
     let system_runs =
-        !world.limits.needs_system_pool || world.pools.values().filter(is_system).any(is_up);
+        !world.limits.needs_system_pool || is_handing_over || system.any(|(_, pool)| is_up(pool));
     let has_failed = |pool: &Pool| {
         pool.generations
             .values()

@@ -337,11 +337,11 @@ impl<'a> Planner<'a> {
                         .filter_map(|first| pools.get_key_value(first)),
                 ),
                 None => {
-                    let goes_first = |pool: &Pool| {
-                        pool.wanted.is_none()
-                            && traits(pool).is_some_and(|t| t.after.contains(name))
+                    let goes_first = |(other, pool): &(&PoolName, &Pool)| match pool.wanted {
+                        Some(_) => self.plan.ledger.arrivals.contains(*other),
+                        None => traits(pool).is_some_and(|t| t.after.contains(name)),
                     };
-                    unvisited.extend(pools.iter().filter(|(_, pool)| goes_first(pool)));
+                    unvisited.extend(pools.iter().filter(goes_first));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Carries a replacement or a removal. Which generation leaves is worked out afresh on every pass,
 //! so reverting the claim half-way needs no rule of its own.
 
-use super::{Action, Class, Decision, Generation, Planner, Pool, Reason, State};
+use super::{Action, Class, Decision, Generation, Planner, Pool, Reason, State, Unit};
 use crate::api::{Phase, PoolName, Strategy};
 use crate::record::{Serial, Step, Swap, Turn};
 
@@ -211,7 +211,8 @@ impl Planner<'_> {
         else {
             return Leave::No(building);
         };
-        if leaving.unit.running && !self.has_another_system_pool(name, number) {
+        if leaving.unit.running && !self.has_another_system_pool(name, number, |unit| unit.running)
+        {
             Leave::No(Reason::SystemPool)
         } else if swap.delete_first {
             Leave::Now
@@ -229,6 +230,7 @@ impl Planner<'_> {
         if !leaving.unit.running || leaving.unit.state == State::Observed {
             return None;
         }
+        // An arrival that needs a turn of its own must get the slot that this removal would hold.
         let is_up = |arrival: &&PoolName| {
             let mut generations = self
                 .world
@@ -236,7 +238,7 @@ impl Planner<'_> {
                 .get(arrival)
                 .into_iter()
                 .flat_map(|pool| pool.generations.values());
-            generations.any(|generation| generation.unit.is_sound())
+            generations.any(|it| it.unit.is_sound() && it.unit.change.class == Class::Harmless)
         };
         if let Some(arrival) = self
             .plan
@@ -247,11 +249,17 @@ impl Planner<'_> {
         {
             return Some(Reason::Arrival(arrival.clone()));
         }
-        (!self.has_another_system_pool(name, Serial::FIRST)).then_some(Reason::SystemPool)
+        (!self.has_another_system_pool(name, Serial::FIRST, Unit::is_sound))
+            .then_some(Reason::SystemPool)
     }
 
     /// Whether a system pool would still run without this generation and the others that are leaving.
-    fn has_another_system_pool(&self, name: &PoolName, without: Serial) -> bool {
+    fn has_another_system_pool(
+        &self,
+        name: &PoolName,
+        without: Serial,
+        works: fn(&Unit) -> bool,
+    ) -> bool {
         let stays = |(other, pool): (&PoolName, &Pool)| {
             let exiting = self
                 .plan
@@ -261,7 +269,7 @@ impl Planner<'_> {
                 .and_then(|turn| turn.exit)
                 .map(|exit| exit.generation);
             let runs = |(&number, generation): (&Serial, &Generation)| {
-                generation.unit.running
+                works(&generation.unit)
                     && Some(number) != exiting
                     && (other, number) != (name, without)
             };

@@ -18,7 +18,7 @@ impl World {
         composite.memory.note_claim(&composite.claim);
         composite.encoded = None;
         composite.is_woken = true;
-        self.store.reveal_creations();
+        self.store.reveal_creations("");
         let claim = &self.composites[owner].claim;
         trace!(self, "user: spec {}", claim.spec);
         if claim.input != before.input {
@@ -46,7 +46,16 @@ impl World {
 
     /// Answers every wait as a careful person would, who looks at the nodes before vouching.
     pub fn answer_waits(&mut self, owner: usize) {
-        for wait in self.awaiting(owner) {
+        let mut waits = self.awaiting(owner);
+        // A failure that was approved in haste has no token any more, but its pool is as broken.
+        let waiting = self.composites[owner].status.list("rollout.waiting");
+        waits.extend(
+            waiting
+                .iter()
+                .filter(|it| it["reason"] == "Failed")
+                .cloned(),
+        );
+        for wait in waits {
             let composite = &self.composites[owner];
             let wanted = composite.memory.wanted();
             let pools = self.pools(owner);
@@ -70,6 +79,15 @@ impl World {
                 ("Failure", _) if !wanted.pools.contains_key(wait.text("subject")) => {
                     self.approve(owner, &wait)
                 }
+                ("Retire", Some(broken))
+                    if wait
+                        .text("message")
+                        .ends_with(&format!("delete {}", broken.pool.name)) =>
+                {
+                    self.approve(owner, &wait)
+                }
+                ("Failed", _)
+                    if broken.is_none() || !wanted.pools.contains_key(wait.text("subject")) => {}
                 (_, Some(broken)) => {
                     let (name, revision) = (
                         broken.name.clone(),

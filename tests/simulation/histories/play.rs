@@ -226,7 +226,7 @@ impl Player {
         }
         self.world
             .edit(OWNER, |claim| claim.spec.remove("rollout.paused"));
-        let (mut busy_minutes, mut idle_looks, mut is_polled) = (0, 0, false);
+        let (mut busy_minutes, mut idle_looks, mut polled_after) = (0, 0, None);
         for _ in 0..MAX_MINUTES {
             self.tick();
             let is_idle = self.world.is_idle();
@@ -239,7 +239,9 @@ impl Player {
             if !response.holds("SpecValid") {
                 self.take_back();
             } else if is_idle && response.holds("RolloutComplete") {
-                if std::mem::replace(&mut is_polled, true) {
+                // A poll may find a pool gone, and other resources show its return only at the next.
+                let steps = self.world.journal.len();
+                if polled_after.replace(steps) == Some(steps) {
                     self.world.weather = Weather::default();
                     self.world.judge_settled(OWNER);
                     self.is_doubtful = is_delicate(&Wanted::of(self.claim()));
@@ -279,7 +281,7 @@ impl Player {
         ));
     }
 
-    /// Lets time pass, for a window or `retireAfter`, and then lifts the pins that hold things up.
+    /// Lets time pass, for a window or `retireAfter`, and then lifts the pins and the protection that hold things up.
     fn look_closer(&mut self, looks: u32) {
         let world = &mut self.world;
         let composite = &world.composites[OWNER];
@@ -294,10 +296,10 @@ impl Player {
         world.poll();
         if looks >= 4 {
             world.edit(OWNER, |claim| {
-                claim
-                    .pools()
-                    .iter_mut()
-                    .for_each(|pool| pool.remove("version"))
+                for pool in claim.pools() {
+                    pool.remove("version");
+                    pool.remove("protect");
+                }
             });
         }
     }
@@ -309,6 +311,7 @@ fn is_delicate(wanted: &Wanted) -> bool {
         let is_system = pool["mode"] == "System";
         pool.flag("protect")
             || pool.has("version")
+            || pool.has("retireDeadline")
             || pool
                 .texts("after")
                 .iter()

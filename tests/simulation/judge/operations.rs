@@ -25,7 +25,9 @@ impl World {
                         && !memory.sizes.is_empty()
                         && message.contains("cannot change `node_count`")
                     // A failed creation takes any edit, while the provider's retry may just succeed.
-                    || memory.saw_failure && memory.created.contains_key(&key) && message.contains("requires replacing");
+                    || memory.saw_failure
+                        && (memory.created.contains_key(&key) || key == "cluster" && !memory.has_stood_still)
+                        && ["requires replacing", "for_rotation", "cannot be skipped"].iter().any(|it| message.contains(it));
                 ensure!(
                     self,
                     lost_race,

@@ -216,3 +216,13 @@ fn twenty_pools_come_up_together() {
         assert!(shop.world.provider.cloud.all(Role::Pool).count() >= 20);
     }
 }
+
+#[test]
+fn the_xr_stays_ready_while_its_first_pool_that_says_system_is_built() {
+    let mut shop = Story::new(Vendor::Gke, [fixed("web")]);
+    shop.remove("sys").settle();
+    shop.add(with(fixed("sys"), json!({"mode": "System"})))
+        .wait(1);
+    assert_eq!(shop.phase("sys"), "Creating");
+    assert!(shop.composite().response.is_ready());
+}

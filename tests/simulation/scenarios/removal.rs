@@ -178,3 +178,18 @@ fn under_deletion_protection_only_a_pool_about_to_go_can_be_deleted() {
         assert_eq!(shop.approve("Retire").settle(), ["delete web"]);
     }
 }
+
+#[test]
+fn a_removal_gives_way_to_the_repair_of_the_pool_that_it_waits_for() {
+    for vendor in [Vendor::Aks, Vendor::Gke] {
+        let mut shop = Story::settled(vendor, [fixed("web")]);
+        shop.edit_pool("web", json!({"name": "front"})).run();
+        assert_eq!(shop.rollout("awaiting"), ["web: Retire"]);
+        let steps = shop.edit_pool("front", json!({"revision": "2"})).run();
+        assert_eq!(steps, ["update web", "create front#2", "taint front"]);
+        assert_eq!(
+            shop.see_through(),
+            ["delete front", "taint web", "delete web"]
+        );
+    }
+}

@@ -49,12 +49,9 @@ impl World {
         let mut waits = self.awaiting(owner);
         // A failure that was approved in haste has no token any more, but its pool is as broken.
         let waiting = self.composites[owner].status.list("rollout.waiting");
-        waits.extend(
-            waiting
-                .iter()
-                .filter(|it| it["reason"] == "Failed")
-                .cloned(),
-        );
+        if waits.is_empty() {
+            waits.extend(waiting.iter().filter(|it| it["reason"] == "Failed").cloned());
+        }
         for wait in waits {
             let composite = &self.composites[owner];
             let wanted = composite.memory.wanted();
@@ -93,7 +90,13 @@ impl World {
                         broken.name.clone(),
                         format!("instead-of-{}", broken.pool.name),
                     );
-                    self.renew(owner, &name, &revision);
+                    if wanted.pool(&name)["revision"] != revision {
+                        return self.renew(owner, &name, &revision);
+                    }
+                    // With every other pool broken, a drain has nowhere to run.
+                    if wait.text("message").contains("its Job is not running") {
+                        self.approve(owner, &wait);
+                    }
                 }
                 ("Failure", None) => self.approve(owner, &wait),
                 _ if concerned.iter().all(|live| live.object.operation.is_none()) => {

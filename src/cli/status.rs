@@ -158,7 +158,7 @@ fn pool_table(pools: &[PoolStatus]) -> Vec<String> {
     if pools.is_empty() {
         return Vec::new();
     }
-    let heading = ["POOL", "PHASE", "VERSION", "NODES", "CLOUD NAME", "MESSAGE"].map(Cell::plain);
+    let heading = ["POOL", "PHASE", "VERSION", "NODES", "CLOUD NAME"].map(Cell::plain);
     let or_dash = |value: Option<String>| Cell::plain(value.as_deref().unwrap_or("-"));
     let rows = pools.iter().map(|pool| {
         let style = match pool.phase {
@@ -172,7 +172,6 @@ fn pool_table(pools: &[PoolStatus]) -> Vec<String> {
             or_dash(pool.version.as_ref().map(ToString::to_string)),
             or_dash(pool.count.map(|count| count.to_string())),
             Cell::plain(&pool.cloud_name),
-            Cell::plain(pool.message.as_deref().unwrap_or_default()),
         ]
     });
     table::lines(&[heading].into_iter().chain(rows).collect::<Vec<_>>())

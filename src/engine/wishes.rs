@@ -106,7 +106,14 @@ impl<'a> Wishes<'a> {
         cluster.version = spec.version.as_ref().filter(|_| place.located.is_none());
         cluster.ignored = &spec.ignore_changes;
         cluster.unlisted = Class::Rolling;
-        cluster.claim = Digest::of(&(&claim.own, format!("{:?}", spec.rollout.windows)));
+        cluster.claim = Digest::of(&claim.own);
+        // Moving a window is no new edit, though the cloud's own maintenance moves with it.
+        let is_window = |key: &String| {
+            let field = rules.cluster.field_at(std::slice::from_ref(key));
+            field.is_some_and(|field| field.claim == "rollout.windows")
+        };
+        let unscheduled = cluster.fresh.iter().filter(|(key, _)| !is_window(key));
+        cluster.target = Digest::of(&unscheduled.collect::<Vec<_>>());
         cluster.accepted =
             FieldDigests::of(claim.fields.iter().filter(|(field, _)| *field != "rollout"));
         drafter.link(&mut cluster, recorded);

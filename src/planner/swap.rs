@@ -62,6 +62,10 @@ impl Planner<'_> {
                 if pool.wanted.is_some() && staying.is_none() && !self.world.gates.refused {
                     self.bring_back(name, pool, swap, decision);
                 } else if pool.gone.contains(&leaving) && !pool.generations.contains_key(&leaving) {
+                    // The successor's minimum is let go only on the next pass.
+                    if floor > 0 && pool.wanted.is_some() {
+                        decision.during(Phase::Updating, Reason::Updating);
+                    }
                     return self.finish_swap(name, pool, leaving, staying, floor);
                 }
                 let reason = Reason::Deleting(format!(

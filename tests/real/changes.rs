@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::Cluster;
+use crate::harness::{Cluster, Flavour};
 use crate::model::json::Json;
 use crate::model::{Action, Change, Fate, Role, Stage, may};
 
@@ -116,6 +116,21 @@ fn a_protected_cluster_outlives_its_claim(mut cluster: Cluster) {
         let xr = it.xr();
         (xr.list("status.conditions").iter()).any(|it| it["reason"] == "ReconcilePaused")
     });
+    let (kind, scope) = match cluster.rig.flavour {
+        Flavour::Claim => (
+            "usages.apiextensions.crossplane.io",
+            "--selector=crossplane.io/claim-namespace",
+        ),
+        Flavour::Namespaced => ("usages.protection.crossplane.io", "--namespace"),
+    };
+    let scope = format!("{scope}={}", cluster.namespace());
+    cluster.rig.kubectl(&[
+        "delete",
+        kind,
+        &scope,
+        "--wait=false",
+        "--field-selector=metadata.name!=none",
+    ]);
     cluster.until("the managed resources are gone", |it| {
         let resources = it.resources();
         // A Usage refuses some deletions until its user has gone.

@@ -11,7 +11,7 @@ use crate::model::json::Json;
 #[test]
 fn crossplane_render_agrees_with_ours_on_every_example() {
     let rig = Rig::shared(Flavour::Namespaced);
-    serve(rig, &[FUNCTION], 9443);
+    serve(rig, &[FUNCTION], 9445);
     let folders = entries(&repo("examples")).filter(|path| path.is_dir());
     let mut rendered = 0;
     for folder in folders {
@@ -25,7 +25,7 @@ fn crossplane_render_agrees_with_ours_on_every_example() {
         for (composition, _) in of_kind(&json!("Composition")) {
             let file = with_only_our_step(&composition[0], &rig.folder);
             for (_, claim) in of_kind(composition[0].at("spec.compositeTypeRef.kind")) {
-                assert_renders_alike(rig, claim, &file, 9443);
+                assert_renders_alike(rig, claim, &file, 9445);
                 rendered += 1;
             }
         }

@@ -50,7 +50,12 @@ impl World {
         // A failure that was approved in haste has no token any more, but its pool is as broken.
         let waiting = self.composites[owner].status.list("rollout.waiting");
         if waits.is_empty() {
-            waits.extend(waiting.iter().filter(|it| it["reason"] == "Failed").cloned());
+            waits.extend(
+                waiting
+                    .iter()
+                    .filter(|it| it["reason"] == "Failed")
+                    .cloned(),
+            );
         }
         for wait in waits {
             let composite = &self.composites[owner];

@@ -298,3 +298,18 @@ fn clusters_that_follow_each_other_are_reported() {
     assert_eq!(fleet.run(), NOTHING);
     assert_eq!(fleet.rollout("waiting"), ["cluster: LeaderCycle"]);
 }
+
+#[test]
+fn moving_the_window_keeps_an_approval() {
+    for vendor in Vendor::ALL {
+        let windows = |start| json!({"rollout": {"windows": [{"start": start, "duration": "6h"}]}});
+        let mut shop = Story::settled(vendor, []);
+        shop.edit(windows("22:00"))
+            .edit(json!({"version": "1.32", "rollout": {"approval": "Manual"}}))
+            .run();
+        shop.approve("Approval").run();
+        assert_eq!(shop.rollout("waiting"), ["cluster: Window"]);
+        let steps = shop.edit(windows("08:00")).settle();
+        assert_eq!(steps.last().unwrap(), "upgrade sys to 1.32");
+    }
+}

@@ -257,3 +257,14 @@ fn the_only_system_pool_can_be_replaced() {
         );
     }
 }
+
+#[test]
+fn the_rollout_is_not_complete_until_the_successors_minimum_is_let_go() {
+    let mut shop = Story::settled(Vendor::Eks, [autoscaled("web", 3, 18)]);
+    shop.autoscale("web", 9).settle();
+    shop.replace("web").run_until("delete web");
+    while !shop.composite().response.holds("RolloutComplete") {
+        shop.wait(1);
+    }
+    assert_eq!(shop.pool("web").bounds, Some((3, 18)));
+}

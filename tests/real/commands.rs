@@ -179,6 +179,8 @@ fn the_manuals_live_commands_work_and_status_prints_what_it_shows() {
     cluster.await_token("Retire");
     let file = (cluster.rig.folder).join(format!("{}.json", cluster.namespace()));
     fs::write(&file, cluster.claim.to_string()).unwrap();
+    // kubectl looks categories such as `managed` up in a cache that may predate the CRDs.
+    cluster.rig.kubectl(&["api-resources"]);
     for line in plan.lines().chain(status_commands.lines()) {
         let line = line
             .replace("team-a", cluster.namespace())

@@ -23,7 +23,7 @@ pub use pool::*;
 pub use resolve::{Claim, Pool};
 pub use shape::{nearest, schema_of};
 pub use status::*;
-pub use validate::parse_cidr;
+pub use validate::{first_address, parse_cidr};
 pub use version::Version;
 pub use window::{Period, Schedule, Window};
 

@@ -83,11 +83,15 @@ impl Input {
                 );
             }
         }
-        for path in input.policy.locked.iter().filter(|path| !SPEC.has(path)) {
-            faults.add(
-                "input.policy.locked",
-                format!("{path:?} is not a field; write a path like network.private"),
-            );
+        for path in &input.policy.locked {
+            let message = if path == "nodePoolDefaults" || path.starts_with("nodePools") {
+                "cannot be locked; lock fields of every pool, like nodePoolDefaults.maxPods"
+            } else if !SPEC.has(path) {
+                "is not a field; write a path like network.private"
+            } else {
+                continue;
+            };
+            faults.add("input.policy.locked", format!("{path:?} {message}"));
         }
         input
     }
@@ -221,7 +225,7 @@ impl Claim {
                 }
             }
         }
-        Some(Pool {
+        let mut pool = Pool {
             name,
             cloud_name,
             default,
@@ -229,7 +233,18 @@ impl Claim {
             fields,
             own,
             skipped: Vec::new(),
-        })
+        };
+        if pool.settings.mode == Some(Mode::System) {
+            for (field, is_unfit) in [
+                ("spot", pool.settings.is_spot()),
+                ("os", pool.settings.is_windows()),
+            ] {
+                if is_unfit {
+                    pool.disinherit(field);
+                }
+            }
+        }
+        Some(pool)
     }
 
     pub fn pool(&self, name: &PoolName) -> Option<&Pool> {

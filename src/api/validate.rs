@@ -1,7 +1,7 @@
 //! Rules for a claim that hold on every cloud, whatever is running.
 
 use std::collections::BTreeSet;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::shape::nearest;
 use super::*;
@@ -57,6 +57,22 @@ fn check_cluster(claim: &Claim, faults: &mut Faults) {
                 format!("{range:?} is not a range; write it like \"10.0.0.0/16\""),
             );
         }
+    }
+    if let Some((pods, services)) = (network.pod_cidr.as_deref().and_then(parse_cidr))
+        .zip(network.service_cidr.as_deref().and_then(parse_cidr))
+        && first_address(pods.0, pods.1.min(services.1))
+            == first_address(services.0, pods.1.min(services.1))
+    {
+        faults.add(
+            claim.path("network.podCidr"),
+            "overlaps serviceCidr; move one of them",
+        );
+    }
+    if network.subnets.iter().collect::<BTreeSet<_>>().len() < network.subnets.len() {
+        faults.add(
+            claim.path("network.subnets"),
+            "lists a subnet twice; keep one",
+        );
     }
     for (index, window) in spec.rollout.windows.iter().enumerate() {
         if let Some((field, cure)) = window.fault() {
@@ -257,6 +273,18 @@ pub fn parse_cidr(range: &str) -> Option<(IpAddr, u8)> {
     let (address, length) = range.split_once('/')?;
     let (address, length): (IpAddr, u8) = (address.parse().ok()?, length.parse().ok()?);
     (length <= if address.is_ipv4() { 32 } else { 128 }).then_some((address, length))
+}
+
+/// Where the range with this address and prefix length starts.
+pub fn first_address(address: IpAddr, length: u8) -> IpAddr {
+    match address {
+        IpAddr::V4(it) => {
+            Ipv4Addr::from(it.to_bits() & !u32::MAX.unbounded_shr(length.into())).into()
+        }
+        IpAddr::V6(it) => {
+            Ipv6Addr::from(it.to_bits() & !u128::MAX.unbounded_shr(length.into())).into()
+        }
+    }
 }
 
 fn is_label_value(text: &str) -> bool {

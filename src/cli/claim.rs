@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueHint;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
@@ -52,6 +52,12 @@ impl Source {
     pub fn load(&self, fallback: impl FnOnce(&Value) -> Result<Step>) -> Result<Claim> {
         let objects = files::read(&self.claim)?;
         let step = match (&self.provider, &self.composition) {
+            (Some(_), _) if objects.iter().any(is_composition) => {
+                bail!(
+                    "{} holds a Composition; leave out --provider",
+                    files::name(&self.claim)
+                )
+            }
             (Some(provider), _) => Some(Step::for_provider(provider)),
             (_, Some(_)) if objects.iter().all(is_composition) && !objects.is_empty() => {
                 bail!(
@@ -109,12 +115,14 @@ pub fn pick(mut objects: Vec<Value>, step: Option<&Step>, path: &Path) -> Result
         let field = field[1..].replace('/', ".");
         ensure!(is_text, "the claim in {file} needs `{field}`, as text");
     }
-    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
     for field in ["name", "namespace"] {
-        ensure!(
-            text(&object["metadata"][field]).chars().all(is_legal),
-            "in {file}, `metadata.{field}` may hold only a-z, 0-9, '-' and '.'"
-        );
+        let checked = object_name(text(&object["metadata"][field]));
+        checked.map_err(|rule| anyhow!("in {file}, `metadata.{field}` {rule}"))?;
+    }
+    let known = ["apiVersion", "kind", "metadata", "spec", "status"];
+    let mut keys = object.as_object().into_iter().flat_map(|it| it.keys());
+    if let Some(stray) = keys.find(|key| !known.contains(&key.as_str())) {
+        bail!("in {file}, {stray:?} is not a field at the top; indent it under spec or metadata");
     }
     for field in ["/spec", "/status", "/metadata/labels"] {
         let fits = (object.pointer(field)).is_none_or(|map| map.is_object() || map.is_null());
@@ -122,6 +130,11 @@ pub fn pick(mut objects: Vec<Value>, step: Option<&Step>, path: &Path) -> Result
         ensure!(fits, "in {file}, `{field}` must be a map of fields");
     }
     Ok(object)
+}
+
+pub fn object_name(name: &str) -> Result<String, &'static str> {
+    let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
+    (name.chars().all(is_legal).then(|| name.into())).ok_or("may hold only a-z, 0-9, '-' and '.'")
 }
 
 /// `namespace/name`, or only the name.

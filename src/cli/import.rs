@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueHint;
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, TypedValueParser};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{files, print, printable};
+use super::{claim, files, print, printable};
 use crate::import::{self, File, Imported, Options};
 
 /// The keys that a reader looks for first. The rest follow by name, and then the long ones.
@@ -49,11 +49,11 @@ pub struct Args {
     cluster: Option<String>,
 
     /// The claim's name [default: the cluster's]
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new().try_map(|it| claim::object_name(&it)))]
     name: Option<String>,
 
     /// The claim's namespace
-    #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(short, long, value_parser = NonEmptyStringValueParser::new().try_map(|it| claim::object_name(&it)))]
     namespace: Option<String>,
 }
 

@@ -141,6 +141,24 @@ impl Objections {
         }
     }
 
+    /// A location has hyphens, no capital and no space, and a last character that `ends_well`.
+    pub fn location(&mut self, location: &str, ends_well: fn(char) -> bool, example: &str) {
+        let is_plain = is_name(
+            location,
+            63,
+            u8::is_ascii_lowercase,
+            |c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'),
+        );
+        if !(location.is_empty()
+            || is_plain && location.contains('-') && location.ends_with(ends_well))
+        {
+            self.wrong(
+                "location",
+                format!("{location:?} is not a location of this cloud; write it like {example}"),
+            );
+        }
+    }
+
     pub fn reserved_labels(&mut self, labels: &TextMap, is_reserved: impl Fn(&str, &str) -> bool) {
         for (key, _) in labels.iter().filter(|(key, value)| is_reserved(key, value)) {
             self.wrong(

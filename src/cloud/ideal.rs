@@ -10,6 +10,8 @@ pub struct Ideal<'a> {
     pub name: &'a str,
     /// Its `atProvider`, which already echoes what was sent.
     pub shown: Object,
+    /// Its id, if the claim gives it.
+    pub existing: Option<&'a str>,
     /// The `atProvider` of its cluster.
     pub cluster: &'a Object,
     /// The versions that the claim names. What a real cloud has on offer cannot be known.

@@ -129,6 +129,8 @@ pub struct Context<'a> {
     pub inline_pool: Option<&'a Pool>,
     /// The cluster was made by someone else, so the claim need not describe all of it.
     pub preexisting: bool,
+    /// Whether a Windows pool exists, which the claim may no longer list.
+    pub runs_windows: bool,
     /// Where the claim's Secrets are, if a reference must say so.
     pub secret_namespace: Option<&'a str>,
 }
@@ -144,6 +146,8 @@ impl Context<'_> {
 pub struct Located {
     pub name: String,
     pub location: Option<String>,
+    /// The subscription or account in its id, if only the provider config can choose that.
+    pub account: Option<String>,
     /// The `forProvider` fields that identify it.
     pub settings: Object,
 }
@@ -165,6 +169,7 @@ pub struct Facts {
     pub outputs: TextMap,
     /// Names of the cluster's pools, where the cloud lists them.
     pub pool_names: Vec<String>,
+    pub has_private_nodes: bool,
     /// Why no pool can be added to the cluster.
     pub takes_no_pools: Option<&'static str>,
 }
@@ -192,6 +197,7 @@ pub enum Occasion {
     FailedRoll,
     Upgrade,
     Delete,
+    DeleteSupport,
 }
 
 /// Providers show an unset text as an empty one.

@@ -392,6 +392,9 @@ impl<'a> Applier<'a, '_> {
                     pool.traits.windows = wished.traits.windows;
                     pool.revision.clone_from(&wished.revision);
                 }
+                if seen.record.needs.is_empty() {
+                    seen.record.needs.clone_from(&wish.needs);
+                }
                 seen.record.claim = Some(wish.claim);
             }
             if difference.leaves.is_empty() {

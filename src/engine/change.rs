@@ -39,12 +39,19 @@ impl<'a> Difference<'a> {
             }
             !stays
         });
-        let leaves = paths
+        let leaves: Vec<_> = paths
             .into_iter()
-            .map(|path| Leaf::new(wish, fields::get(&wanted, &path).is_none(), path))
+            .map(|path| {
+                let mut leaf = Leaf::new(wish, fields::get(&wanted, &path).is_none(), path);
+                if leaf.class > Class::Harmless && spells_out(seen, &wanted, &leaf.path) {
+                    (leaf.class, leaf.is_unknown) = (Class::Harmless, false);
+                }
+                leaf
+            })
             .collect();
+        let is_respread = is_respread(record, wish, &wanted);
 
-        let mut renewals = Vec::new();
+        let mut renewals = Vec::from_iter(is_respread.then_some("zones"));
         if let (Some(pool), Some(wanted)) = (&record.pool, &wish.pool) {
             // A recovered record knows neither.
             let is_known = record.claim.is_some();
@@ -85,6 +92,7 @@ impl<'a> Difference<'a> {
         Change {
             harmless: self.leaves.iter().any(|leaf| leaf.class == Class::Harmless),
             class: self.class(),
+            keeps_size: self.renewals.contains(&"zones"),
             unknown: self.leaves.iter().any(|leaf| leaf.is_unknown),
             foreign: record.claim.is_none_or(|claim| claim == wish.claim),
         }
@@ -107,6 +115,30 @@ impl<'a> Difference<'a> {
         causes.dedup();
         causes
     }
+}
+
+/// Whether a field that was left to the cloud is now given the value that the cloud picked.
+fn spells_out(seen: &Seen, wanted: &Object, path: &FieldPath) -> bool {
+    fields::get(&seen.record.settings, path).is_none()
+        && seen.shown().is_ok_and(|shown| {
+            fields::get(&shown, path)
+                .is_some_and(|it| fields::shows(fields::get(wanted, path), Some(it)))
+        })
+}
+
+/// Whether a fixed count goes over another number of zones, where the cloud counts per zone. In
+/// place, the provider would first give the old zones the new count each.
+fn is_respread(record: &Record, wish: &Wish, wanted: &Object) -> bool {
+    let (Some(pool), Some(wished)) = (&record.pool, &wish.pool) else {
+        return false;
+    };
+    let zones = |settings: &Object| {
+        let named = settings.at(wish.kind.path_of("zones")?)?.as_array()?;
+        Some(named.len() as u32)
+    };
+    wish.draft.spread > 0
+        && !wished.size.is_autoscaled()
+        && zones(&record.settings).unwrap_or(pool.spread) != zones(wanted).unwrap_or(pool.spread)
 }
 
 /// Whether a leaf keeps its recorded value although the draft has another.

@@ -87,7 +87,7 @@ pub fn patch(object: &mut Object, patch: &Object) {
     }
 }
 
-/// Whether the cloud shows what was sent. Clouds reorder lists, recase names, add fields of their
+/// Whether the cloud shows what was sent. Clouds reorder lists, recase or qualify names, add fields of their
 /// own, and show an unset value as zero.
 pub fn shows(sent: Option<&Value>, shown: Option<&Value>) -> bool {
     match (sent, shown) {
@@ -100,7 +100,12 @@ pub fn shows(sent: Option<&Value>, shown: Option<&Value>) -> bool {
                     .iter()
                     .all(|item| shown.iter().any(|other| shows(Some(item), Some(other))))
         }
-        (Some(Value::String(sent)), Some(Value::String(shown))) => sent.eq_ignore_ascii_case(shown),
+        (Some(Value::String(sent)), Some(Value::String(shown))) => {
+            sent.eq_ignore_ascii_case(shown)
+                || shown
+                    .strip_suffix(sent)
+                    .is_some_and(|path| path.starts_with("projects/") && path.ends_with('/'))
+        }
         _ => sent == shown || sent.is_none_or(is_zero) && shown.is_none_or(is_zero),
     }
 }
@@ -157,5 +162,8 @@ mod tests {
         assert!(!shows(Some(&sent), Some(&json!([{"key": "a"}]))));
         assert!(shows(None, Some(&json!(0))));
         assert!(!shows(None, Some(&json!(2))));
+        let network = json!("projects/p/global/networks/prod");
+        assert!(shows(Some(&json!("prod")), Some(&network)));
+        assert!(!shows(Some(&json!("rod")), Some(&network)));
     }
 }

@@ -38,6 +38,7 @@ pub struct Place {
     /// Where connection Secrets go, and where the claim's own are, if a reference must say so.
     pub secret_namespace: Option<String>,
     own_namespace: Option<String>,
+    runs_windows: bool,
     facts: Facts,
 }
 
@@ -51,6 +52,7 @@ impl Place {
             cluster: &self.facts,
             inline_pool: self.inline_pool.as_ref().and_then(|name| claim.pool(name)),
             preexisting: self.preexisting,
+            runs_windows: self.runs_windows,
             secret_namespace: self.own_namespace.as_deref(),
         }
     }
@@ -70,7 +72,7 @@ pub fn settle(
     place.inline_pool = choose_inline_pool(cloud, claim, observed, faults);
 
     let rules = cloud.rules();
-    let mut objections = lacking(rules.title, "", &rules.cluster, &claim.fields);
+    let mut objections = lacking(rules.title, "", &rules.cluster, &claim.own);
     if claim.spec.existing_cluster.is_some() {
         for field in OWNERS_FIELDS
             .into_iter()
@@ -79,6 +81,16 @@ pub fn settle(
             objections.wrong(
                 field,
                 "is for the owner of an existingCluster to decide; remove it",
+            );
+        }
+        let account = place.located.as_ref().and_then(|it| it.account.as_ref());
+        if let Some((id, account)) = place.facts.id.as_ref().zip(account)
+            && !id.to_lowercase().contains(&account.to_lowercase())
+        {
+            let cure = "make the claim anew, with an account.providerConfigRef that reaches it";
+            objections.wrong(
+                "existingCluster.id",
+                format!("is in {account}, but the provider config finds {id}; {cure}"),
             );
         }
         if let Some(why) = place.facts.takes_no_pools {
@@ -198,6 +210,8 @@ fn locate(
             .unwrap_or_default(),
         secret_namespace: cluster_scoped(secret_namespace),
         own_namespace: cluster_scoped(xr.owner.namespace.as_deref().unwrap_or(secret_namespace)),
+        runs_windows: (observed.all().filter_map(|seen| seen.record.pool.as_ref()))
+            .any(|pool| pool.traits.windows),
         inline_pool: None,
         located,
         stem,

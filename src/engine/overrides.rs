@@ -149,6 +149,16 @@ fn check_owned(wish: &Wish, path: &str, faults: &mut Faults) {
             format!("is larger than {} KiB; shorten it", MAX_BYTES / 1024),
         );
     }
+    let labels = wish
+        .kind
+        .path_of("labels")
+        .map(|labels| wish.fresh.at(labels));
+    if labels.is_some_and(|labels| labels.is_none_or(|it| !it.is_object())) {
+        faults.add(
+            path,
+            format!("takes away the label {POOL_LABEL}; remove labels one by one"),
+        );
+    }
     for leaf in fields::leaves(wish.overrides) {
         // `clusterRef` and `clusterSelector` would fill `cluster`.
         let filled: Vec<_> = leaf

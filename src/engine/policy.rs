@@ -7,7 +7,15 @@ use super::home::is_set;
 use super::observed::{Observed, Seen};
 use super::wishes::{Wish, Wishes};
 use super::{Job, fields};
-use crate::api::{DottedPath, Faults, GUARDED_FIELDS, Object, Policy, PoolName};
+use crate::api::{DottedPath, Faults, GUARDED_FIELDS, Object, Policy, PoolName, Version};
+
+/// Fields of the cluster that a pool could undo, each with the pool's field. A lock binds both.
+const POOL_COUNTERPARTS: [(&str, &str); 4] = [
+    ("identity.nodes", "identity.nodes"),
+    ("network.private", "publicIPs"),
+    ("network.subnets", "subnets"),
+    ("workloadIdentity", "workloadIdentity"),
+];
 
 /// The cluster or one pool, before the policy.
 struct Subject<'a> {
@@ -29,13 +37,19 @@ pub fn check(job: &Job, wishes: &Wishes, observed: &Observed, faults: &mut Fault
         seen: observed.cluster.as_ref(),
     };
     cluster.check_guarded(policy, &[Some(&claim.own)], faults);
+    let locks = policy.locked.iter().map(String::as_str);
     cluster.check_locked(
-        policy
-            .locked
-            .iter()
-            .map(|path| (path.as_str(), path.as_str())),
+        locks.clone().filter(|lock| !lock.starts_with("nodePool")),
         faults,
     );
+    let implied = POOL_COUNTERPARTS
+        .into_iter()
+        .filter(|(field, _)| locks.clone().any(|lock| is_within(field, lock)));
+    let pool_locks: Vec<_> = (locks
+        .clone()
+        .filter_map(|lock| lock.strip_prefix("nodePoolDefaults.")))
+    .chain(implied.map(|(_, field)| field))
+    .collect();
     cluster.check_version(policy, faults);
     let location = &wishes.place.home.location;
     if !is_listed(&policy.locations, location) && !location.is_empty() {
@@ -84,18 +98,12 @@ pub fn check(job: &Job, wishes: &Wishes, observed: &Observed, faults: &mut Fault
             seen,
         };
         pool.check_guarded(policy, &[Some(&wished.source.own), own_defaults], faults);
+        let is_skipped = |field| wished.source.skipped.iter().any(|it| is_within(field, it));
         pool.check_locked(
-            policy
-                .locked
+            pool_locks
                 .iter()
-                .filter_map(|path| Some((path.as_str(), path.strip_prefix("nodePoolDefaults.")?)))
-                .filter(|(_, field)| {
-                    !wished
-                        .source
-                        .skipped
-                        .iter()
-                        .any(|skipped| is_within(field, skipped))
-                }),
+                .copied()
+                .filter(|field| !is_skipped(field)),
             faults,
         );
         pool.check_version(policy, faults);
@@ -121,13 +129,7 @@ pub fn check(job: &Job, wishes: &Wishes, observed: &Observed, faults: &mut Fault
             );
         }
         asked_nodes += u64::from(most);
-    }
-    for generations in observed.pools.values() {
-        recorded_nodes += generations
-            .values()
-            .filter_map(|seen| Some(u64::from(seen.record.pool.as_ref()?.size.max())))
-            .max()
-            .unwrap_or(0);
+        recorded_nodes += u64::from(recorded);
     }
     if let Some(ceiling) = policy
         .max_nodes
@@ -166,25 +168,27 @@ impl Subject<'_> {
         }
     }
 
-    /// Each lock is its path in the Input's defaults, and its path in this subject.
-    fn check_locked<'p>(
-        &self,
-        locks: impl Iterator<Item = (&'p str, &'p str)>,
-        faults: &mut Faults,
-    ) {
-        for (lock, field) in locks.filter(|(_, field)| !field.starts_with("nodePool")) {
-            let locked = self.job.input.defaults.at(lock);
+    fn check_locked<'p>(&self, locks: impl Iterator<Item = &'p str>, faults: &mut Faults) {
+        let level = if self.pool.is_some() {
+            "nodePoolDefaults."
+        } else {
+            ""
+        };
+        let default = |field: &str| self.job.input.defaults.at(&[level, field].concat());
+        for field in locks {
+            let locked = default(field);
             if !is_same(locked, self.fields.at(field)) {
                 let what = locked.map_or("it must stay unset".into(), |value| {
                     format!("it must stay {value}")
                 });
                 self.breach(field, &[], "locked", what, faults);
             }
-            let by_input = self.job.input.defaults.at(if self.pool.is_some() {
-                "nodePoolDefaults.overrides"
+            let by_input = default("overrides");
+            let field = if field == "size" {
+                "machineType"
             } else {
-                "overrides"
-            });
+                field
+            };
             for leaf in fields::leaves(self.wish.overrides) {
                 let is_the_inputs = by_input
                     .and_then(Value::as_object)
@@ -217,21 +221,19 @@ impl Subject<'_> {
     }
 
     fn check_version(&self, policy: &Policy, faults: &mut Faults) {
-        let Some(version) = self.wish.version.filter(|_| !policy.versions.is_empty()) else {
-            return;
-        };
-        if !policy.versions.iter().any(|allowed| {
+        let covers = |allowed: &Version, version: &Version| {
             allowed == version || allowed.patch.is_none() && allowed.minor == version.minor
-        }) {
-            let allowed: Vec<_> = policy.versions.iter().map(ToString::to_string).collect();
-            self.breach(
-                "version",
-                &[],
-                "versions",
-                format!("{version} is not one of {}", allowed.join(", ")),
-                faults,
-            );
-        }
+        };
+        let what = match self.wish.version {
+            _ if policy.versions.is_empty() => return,
+            Some(version) if policy.versions.iter().any(|it| covers(it, version)) => return,
+            Some(version) => format!("{version} is not"),
+            None if self.pool.is_some() || self.wish.observes => return,
+            None => "it must be set to".into(),
+        };
+        let allowed: Vec<_> = policy.versions.iter().map(ToString::to_string).collect();
+        let what = format!("{what} one of {}", allowed.join(", "));
+        self.breach("version", &[], "versions", what, faults);
     }
 
     fn check_machine_types(&self, policy: &Policy, faults: &mut Faults) {

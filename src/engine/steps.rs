@@ -174,6 +174,10 @@ pub fn describe(
             step(StepAction::Taint, Vec::new())
         }
         Action::Stage(Stage::Serving) => step(StepAction::Untaint, Vec::new()),
+        Action::Drop if pool.is_none() => Step {
+            caveat: job.cloud.caveat(Occasion::DeleteSupport, &seen?.record),
+            ..step(StepAction::Delete, Vec::new())
+        },
         Action::Drop => Step {
             disrupted_nodes: nodes,
             // It is about pods, and a drained pool has none.

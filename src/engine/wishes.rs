@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::home::Place;
 use super::observed::{Observed, Seen};
@@ -16,13 +16,27 @@ use crate::cloud::{Context, Draft, Kind, Support, Timing};
 use crate::planner::Class;
 use crate::record::{Access, CLUSTER_KEY, Traits, object_name};
 
-/// Fields of the cluster that reach into its pools' settings.
-const SHARED_FIELDS: [&str; 5] = [
-    "identity",
-    "network",
-    "nodePoolDefaults",
+/// Fields of the cluster that can disrupt its pools.
+const SHARED_FIELDS: [&str; 6] = [
+    "identity.nodes",
+    "network.private",
+    "network.subnets",
+    "overrides.privateClusterConfig",
     "resourceOverrides",
     "workloadIdentity",
+];
+/// Fields that say how and when things change, and are no setting of any object.
+const STEERING_FIELDS: [&str; 10] = [
+    "addons",
+    "adopt",
+    "after",
+    "mode",
+    "nodePoolDefaults",
+    "protect",
+    "retire",
+    "retireDeadline",
+    "upgrade",
+    "version",
 ];
 static NO_OVERRIDES: std::sync::LazyLock<Object> = std::sync::LazyLock::new(Object::new);
 
@@ -51,7 +65,7 @@ pub struct Wish<'a> {
     pub version: Option<&'a Version>,
     /// Stands for all of the above.
     pub target: Digest,
-    /// Stands for the claim's own fields, without the Input's.
+    /// Stands for the claim's own disruptive fields, without the Input's.
     pub claim: Digest,
     pub accepted: FieldDigests,
     pub pool: Option<PoolWish<'a>>,
@@ -88,25 +102,33 @@ impl<'a> Wishes<'a> {
         let adopts_cluster =
             place.located.is_none() && spec.adopt.is_some() && recorded.is_none_or(is_unmanaged);
         let mut cluster = match &place.located {
-            Some(located) => Wish::new(
-                &rules.cluster,
-                Draft {
-                    named: located.settings.clone(),
-                    ..Draft::default()
-                },
-                &NO_OVERRIDES,
-            ),
+            Some(located) => {
+                let mut supports = job.cloud.draft_cluster(&context).supports;
+                supports.retain(|it| {
+                    it.key == rules.kubeconfig_from && job.input.workload_access.is_some()
+                });
+                let named = located.settings.clone();
+                Wish::new(
+                    &rules.cluster,
+                    Draft {
+                        named,
+                        supports,
+                        ..Draft::default()
+                    },
+                    &NO_OVERRIDES,
+                )
+            }
             None => Wish::new(
                 &rules.cluster,
                 job.cloud.draft_cluster(&context),
                 &spec.overrides,
             ),
         };
-        cluster.observes = adopts_cluster || place.located.is_some();
+        cluster.observes = adopts_cluster;
         cluster.version = spec.version.as_ref().filter(|_| place.located.is_none());
         cluster.ignored = &spec.ignore_changes;
         cluster.unlisted = Class::Rolling;
-        cluster.claim = Digest::of(&claim.own);
+        cluster.claim = Digest::of(&disruptive(&rules.cluster, &claim.own));
         // Moving a window is no new edit, though the cloud's own maintenance moves with it.
         let is_window = |key: &String| {
             let field = rules.cluster.field_at(std::slice::from_ref(key));
@@ -117,8 +139,16 @@ impl<'a> Wishes<'a> {
         cluster.accepted =
             FieldDigests::of(claim.fields.iter().filter(|(field, _)| *field != "rollout"));
         drafter.link(&mut cluster, recorded);
+        cluster.observes |= place.located.is_some();
 
-        let shared = Digest::of(&SHARED_FIELDS.map(|field| claim.own.get(field)));
+        let own_defaults = claim.own.get("nodePoolDefaults").and_then(Value::as_object);
+        let shared = [false, true].map(|inline| {
+            let defaults = own_defaults.map(|own| disruptive(rules.pool_kind(inline), own));
+            Digest::of(&(
+                SHARED_FIELDS.map(|field| claim.own.at(field)),
+                defaults.unwrap_or_default(),
+            ))
+        });
         let names_system = claim
             .pools
             .iter()
@@ -127,7 +157,10 @@ impl<'a> Wishes<'a> {
         for pool in &claim.pools {
             let oldest = observed.generations(&pool.name).next();
             let mut wish = pool_wish(job, &context, pool, names_system);
-            wish.claim = Digest::of(&(shared, &pool.own));
+            wish.claim = Digest::of(&(
+                shared[usize::from(context.is_inline(pool))],
+                disruptive(wish.kind, &pool.own),
+            ));
             wish.observes = match oldest {
                 Some(oldest) if !oldest.is_blank() || oldest.record.access == Access::Observe => {
                     is_unmanaged(oldest)
@@ -214,6 +247,23 @@ impl<'a> Wishes<'a> {
         };
         wish.needs.iter().find(|key| !is_up(key)).cloned()
     }
+}
+
+/// Those of the claim's own fields that could explain a disruption. A harmless edit must not carry
+/// a change to the Input past its approval.
+fn disruptive<'a>(kind: &Kind, own: &'a Object) -> Vec<(&'a String, &'a Value)> {
+    let is_harmless = |name: &str| {
+        let mut fields = kind
+            .fields
+            .iter()
+            .filter(|it| it.claim.split('.').next() == Some(name))
+            .peekable();
+        STEERING_FIELDS.contains(&name)
+            || name != "overrides"
+                && fields.peek().is_some()
+                && fields.all(|it| it.class == Class::Harmless)
+    };
+    own.iter().filter(|(name, _)| !is_harmless(name)).collect()
 }
 
 fn is_unmanaged(seen: &Seen) -> bool {
@@ -325,7 +375,14 @@ impl<'a> Drafter<'a, '_> {
                 supplies: Some(path),
             } = timing
             {
+                let id = self
+                    .observed
+                    .supports
+                    .get(key.as_str())
+                    .and_then(|support| support.facts.id.as_deref());
+                // A record that was rebuilt has kept the id of our own resource.
                 let kept = seen.and_then(|seen| seen.record.kept.as_ref());
+                let kept = kept.filter(|kept| kept.at(path).and_then(Value::as_str) != id);
                 if [Some(&user.draft.named), Some(user.overrides), kept]
                     .into_iter()
                     .flatten()
@@ -333,11 +390,6 @@ impl<'a> Drafter<'a, '_> {
                 {
                     continue;
                 }
-                let id = self
-                    .observed
-                    .supports
-                    .get(key.as_str())
-                    .and_then(|support| support.facts.id.as_deref());
                 if let Some(id) = id.filter(|_| user.fresh.at(path).is_none()) {
                     user.fresh.put(path, id);
                 }

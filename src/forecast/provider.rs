@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::paths::nest;
 use super::{EPOCH, World, items, text};
-use crate::api::{Object, Version};
+use crate::api::{DottedPath, Object, Version};
 use crate::cloud::{self, Cloud, Ideal};
 use crate::engine::Pass;
-use crate::record::{self, CLUSTER_KEY, FieldPath, Record};
+use crate::record::{self, Access, CLUSTER_KEY, FieldPath, Record};
 use crate::workload;
 
 const KUBECONFIG: &[u8] = b"# The provider writes the real kubeconfig.\n";
@@ -78,12 +78,14 @@ impl World {
 fn reconcile(cloud: &dyn Cloud, resource: &Value, cluster: &Object, offered: &[Version]) -> Object {
     let (metadata, spec) = (&resource["metadata"], &resource["spec"]);
     let mut shown = resource["status"]["atProvider"].clone();
+    let annotation = text(&metadata["annotations"][record::RECORD_ANNOTATION]);
+    let record: Record = record::decode(annotation).unwrap_or_default();
     if shown["id"].is_null() {
         shown = spec["initProvider"].clone();
-    } else if spec["managementPolicies"] == json!(["Observe"]) {
+    } else if record.access == Access::Observe {
         return serde_json::from_value(shown).unwrap_or_default();
     }
-    for path in pending(cloud, metadata) {
+    for path in pending(cloud, &record) {
         if path.iter().fold(&shown, |value, key| &value[key]) != &Value::Null {
             json_patch::merge(&mut shown, &nest(&path, Value::Null));
         }
@@ -96,21 +98,35 @@ fn reconcile(cloud: &dyn Cloud, resource: &Value, cluster: &Object, offered: &[V
         kind: text(&resource["kind"]),
         name: text(name.unwrap_or(&metadata["name"])),
         shown: serde_json::from_value(shown).unwrap_or_default(),
+        existing: record
+            .home
+            .as_ref()
+            .and_then(|home| home.existing.as_deref()),
         cluster,
         offered,
     };
+    // What is to be adopted is taken to run the version that the claim names.
+    let kind = cloud
+        .rules()
+        .kind_of(text(&resource["apiVersion"]), ideal.kind);
+    if let (Access::Observe, Some(kind), Some(version)) = (record.access, kind, &record.asked) {
+        ideal.shown.put(kind.version_path, version.to_string());
+    }
     cloud.complete(&mut ideal);
     ideal.shown
 }
 
 /// The fields that the function waits to see changed, or gone.
-fn pending(cloud: &dyn Cloud, metadata: &Value) -> Vec<FieldPath> {
-    let annotation = text(&metadata["annotations"][record::RECORD_ANNOTATION]);
-    let record: Record = record::decode(annotation).unwrap_or_default();
-    let mut paths = record.pending;
-    if let Some(((key, _), inline)) = cloud.rules().inline_pool.as_ref().zip(record.inline) {
+fn pending(cloud: &dyn Cloud, record: &Record) -> Vec<FieldPath> {
+    let mut paths = record.pending.clone();
+    if let Some(((key, _), inline)) = cloud
+        .rules()
+        .inline_pool
+        .as_ref()
+        .zip(record.inline.as_ref())
+    {
         let within = |path: FieldPath| [vec![key.to_string()], path].concat();
-        paths.extend(inline.pending.into_iter().map(within));
+        paths.extend(inline.pending.iter().cloned().map(within));
     }
     paths
 }

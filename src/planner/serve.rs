@@ -162,7 +162,8 @@ impl Planner<'_> {
         let size = wanted.size.held_at(floor);
         let shrinks_early =
             unit.change.class > Class::Harmless && size.max() < generation.size.max();
-        let size = Some(size).filter(|size| *size != generation.size && !shrinks_early);
+        let size = Some(size)
+            .filter(|size| *size != generation.size && !shrinks_early && !unit.change.keeps_size);
         (settings != Reach::Nothing || size.is_some()).then_some(Action::Edit { settings, size })
     }
 

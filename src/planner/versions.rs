@@ -45,6 +45,10 @@ impl World<'_> {
             !meets(floor) && (ceiling.satisfies(floor) || running.minor < ceiling.minor)
         };
         match (pin, &self.control_plane.floor) {
+            // A pool that shows only its minor may run any patch up to the control plane's.
+            (Some(pin), _) if running.patch.is_none() && running.minor == ceiling.minor => {
+                can_gain(&pin.version).then(|| ceiling.clone())
+            }
             (Some(pin), _) => can_gain(&pin.version).then(|| self.towards(&pin.version)),
             (None, Some(floor)) if can_gain(&floor.version) => Some(ceiling.clone()),
             (None, _) => (running.minor < ceiling.minor).then(|| ceiling.clone()),

@@ -147,6 +147,8 @@ pub struct Change {
     pub harmless: bool,
     /// The costliest part of it.
     pub class: Class,
+    /// The wanted size has a meaning only together with the wanted settings.
+    pub keeps_size: bool,
     /// Its effect is unknown, so a person must approve it.
     pub unknown: bool,
     /// The claim's own fields are as they were, so something else caused it.

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::claim::{Claim, Vendor};
 use crate::model::json::Json;
-use crate::model::{Role, Version};
+use crate::model::{Role, Version, may};
+use crate::store::Stored;
 use crate::world::{World, trace};
 
 impl World {
@@ -116,7 +117,10 @@ impl World {
     fn renew(&mut self, owner: usize, name: &str, revision: &str) {
         self.edit(owner, |claim| match claim.pool(name) {
             Some(pool) if pool.flag("protect") => pool.remove("protect"),
-            Some(pool) => pool["revision"] = json!(revision),
+            Some(pool) => {
+                pool.remove("version");
+                pool["revision"] = json!(revision);
+            }
             None => {}
         });
     }
@@ -216,7 +220,13 @@ impl World {
             .and_then(|stored| stored.cloud_id.clone())
         {
             Some(cloud_id) if in_cloud => self.provider.cloud.erase(&cloud_id),
-            _ => self.store.delete(&id, false),
+            cloud_id => {
+                // Under deletionProtection the pool stays in the cloud, and may never be wanted again.
+                let stays = |it: &Stored| !may(it.value(), "Delete");
+                self.foreign
+                    .extend(cloud_id.filter(|_| stays(&self.store.objects[&id])));
+                self.store.delete(&id, false);
+            }
         }
     }
 

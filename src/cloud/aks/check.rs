@@ -8,6 +8,8 @@ use super::draft::{
 use crate::api::{Amount, Effect, Mode, Pool, Strategy, parse_cidr};
 use crate::cloud::{Context, Objections, is_name};
 
+const NO_NETWORK: &str = "an AKS cluster that was made without a subnet cannot take one; remove it, or create another cluster";
+
 pub fn cluster(context: &Context, objections: &mut Objections) {
     let spec = &context.claim.spec;
     let inner = |c: &u8| c.is_ascii_alphanumeric() || b"-_".contains(c);
@@ -40,6 +42,9 @@ pub fn cluster(context: &Context, objections: &mut Objections) {
             "network.subnets",
             "AKS takes one subnet here; give each pool its own in subnets",
         );
+    }
+    if runs_without_network(context) && !spec.network.subnets.is_empty() {
+        objections.wrong("network.subnets", NO_NETWORK);
     }
     if spec.network.private == Some(true) && !spec.network.authorized_ranges.is_empty() {
         objections.wrong(
@@ -125,10 +130,37 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
     let lacks_network = context
         .inline_pool
         .is_some_and(|default| subnet_of(context, default).is_none());
-    if !settings.subnets.is_empty() && lacks_network && !context.preexisting {
+    if !settings.subnets.is_empty()
+        && lacks_network
+        && !context.preexisting
+        && !runs_without_network(context)
+    {
         objections.wrong(
             "subnets",
             "on AKS the cluster must then be in that network too; set network.subnets",
+        );
+    }
+    if runs_without_network(context) && !settings.subnets.is_empty() {
+        objections.wrong("subnets", NO_NETWORK);
+    }
+    if settings
+        .zones
+        .iter()
+        .any(|zone| zone.parse::<u8>().is_err())
+    {
+        objections.wrong(
+            "zones",
+            "AKS numbers its zones; write them like [\"1\", \"2\"]",
+        );
+    }
+    if settings
+        .image
+        .as_ref()
+        .is_some_and(|image| image.starts_with("Windows") != settings.is_windows())
+    {
+        objections.cannot(
+            "image",
+            "does not go with the pool's os; change one of them",
         );
     }
     objections.reserved_labels(&settings.labels, |key, value| {
@@ -160,6 +192,10 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
             "an AKS System pool takes no hard taint but CriticalAddonsOnly; remove the others",
         );
     }
+}
+
+fn runs_without_network(context: &Context) -> bool {
+    !context.cluster.pool_names.is_empty() && context.cluster.subnets.is_empty()
 }
 
 fn upgrade(pool: &Pool, objections: &mut Objections) {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::kinds::{RESOURCE_GROUP_KEY, RULES};
 use crate::api::{
-    Digest, DottedPath, Effect, Mode, Object, Pool, PoolSettings, Size, Taint, Window, parse_cidr,
+    Digest, DottedPath, Effect, Mode, Object, Pool, PoolSettings, Size, Taint, Window,
+    first_address, parse_cidr,
 };
 use crate::cloud::*;
 use crate::planner::Class;
@@ -107,7 +108,9 @@ pub fn cluster(context: &Context) -> Draft {
         "networkProfile.serviceCidr",
         network.service_cidr.as_deref(),
     );
-    if let Some((IpAddr::V4(first), _)) = network.service_cidr.as_deref().and_then(parse_cidr) {
+    if let Some((address, length)) = network.service_cidr.as_deref().and_then(parse_cidr)
+        && let IpAddr::V4(first) = first_address(address, length)
+    {
         draft.defaults.put(
             "networkProfile.dnsServiceIp",
             Ipv4Addr::from(first.to_bits().saturating_add(10)).to_string(),

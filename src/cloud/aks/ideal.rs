@@ -14,7 +14,8 @@ pub fn complete(it: &mut Ideal) {
         "KubernetesCluster" => {
             let group = group_id(it.text("resourceGroupName"));
             let service = "providers/Microsoft.ContainerService";
-            it.fill("id", format!("{group}/{service}/managedClusters/{name}"));
+            let id = format!("{group}/{service}/managedClusters/{name}");
+            it.fill("id", it.existing.unwrap_or(&id));
             let is_private = it.shown.at("privateClusterEnabled") == Some(&true.into());
             let host = if is_private { "privateFqdn" } else { "fqdn" };
             it.fill(host, format!("{name}.example.com"));

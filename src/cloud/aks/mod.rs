@@ -18,12 +18,13 @@ impl Cloud for Aks {
     }
 
     fn locate(&self, id: &str) -> Option<Located> {
-        let (_, group, name) = observe::split_id(id)?;
+        let (subscription, group, name) = observe::split_id(id)?;
         let mut settings = Object::new();
         settings.put("resourceGroupName", group);
         Some(Located {
             name: name.into(),
             location: None,
+            account: Some(subscription.into()),
             settings,
         })
     }

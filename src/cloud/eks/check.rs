@@ -13,6 +13,7 @@ pub fn cluster(context: &Context, objections: &mut Objections) {
     let (spec, network) = (&context.claim.spec, &context.claim.spec.network);
     name("clusterName", context.cluster_name, 100, objections);
     minor_only(spec.version.as_ref(), objections);
+    objections.location(context.location, |last| last.is_ascii_digit(), "eu-west-1");
     objections.one_of("tier", spec.tier.as_deref(), &TIERS);
     tags(&spec.tags, 0, objections);
     if network.subnets.len() < 2 && !context.preexisting {
@@ -48,14 +49,16 @@ pub fn cluster(context: &Context, objections: &mut Objections) {
     for addon in &spec.addons {
         let field = format!("addons[{}]", addon.name);
         name(&format!("{field}.name"), &addon.name, 63, objections);
-        if let (Some(needed), Some(highest)) = (addon_minor(addon), highest)
-            && highest.is_below(&needed)
-        {
-            objections.wrong(
-                &format!("{field}.version"),
-                format!("is ahead of the cluster's {highest}; lower it or raise version"),
-            );
-        }
+        let message = match addon_minor(addon).zip(highest) {
+            Some((own, highest)) if highest.is_below(&own) => {
+                format!("is ahead of the cluster's {highest}; lower it or raise version")
+            }
+            Some((own, highest)) if own.minor + 3 < highest.minor => {
+                format!("is more than 3 minors behind the cluster's {highest}; raise it")
+            }
+            _ => continue,
+        };
+        objections.wrong(&format!("{field}.version"), message);
     }
 }
 
@@ -111,10 +114,28 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
         );
     }
     let image = image_of(settings);
-    if image.starts_with("WINDOWS") != settings.is_windows() {
+    if !["_x86_64", "_ARM_64", "CUSTOM"]
+        .iter()
+        .any(|part| image.contains(part))
+    {
+        objections.wrong(
+            "image",
+            "is not one of EKS's AMI types; write it like AL2023_x86_64_STANDARD",
+        );
+    } else if image.starts_with("WINDOWS") != settings.is_windows() {
         objections.cannot(
             "image",
             "does not go with the pool's os; change one of them",
+        );
+    } else if image.contains(if machine.arm { "_x86_64" } else { "_ARM_64" }) {
+        let field = if settings.image.is_some() {
+            "image"
+        } else {
+            "os"
+        };
+        objections.cannot(
+            field,
+            "does not run on the machineType's architecture; change one of them",
         );
     }
     if settings

@@ -158,7 +158,7 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
 /// What an instance type's name says about the image that it needs.
 #[derive(Debug, PartialEq)]
 pub struct Machine {
-    arm: bool,
+    pub arm: bool,
     pub accelerator: Option<&'static str>,
 }
 

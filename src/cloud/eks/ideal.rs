@@ -13,7 +13,10 @@ pub fn complete(it: &mut Ideal) {
     match it.kind {
         "Role" => it.fill("arn", format!("arn:aws:iam::{ACCOUNT}:role/{name}")),
         "Cluster" => {
-            it.fill("arn", format!("{arn}:cluster/{name}"));
+            it.fill(
+                "arn",
+                it.existing.unwrap_or(&format!("{arn}:cluster/{name}")),
+            );
             it.fill("endpoint", format!("https://{name}.example.com"));
             it.fill(
                 "identity",

@@ -55,6 +55,11 @@ fn supports() -> Vec<Kind> {
     };
     vec![
         Kind {
+            fields: fields(&[(
+                Harmless,
+                Keeps,
+                &[("tags", "tags"), ("managedPolicyArns", "os")],
+            )]),
             outlives_users: true,
             ..kind("iam.aws", "Role", "v1beta1")
         },

@@ -20,7 +20,7 @@ impl Cloud for Eks {
 
     fn locate(&self, id: &str) -> Option<Located> {
         let parts: Vec<_> = id.split(':').collect();
-        let ["arn", _, "eks", region, _, resource] = parts[..] else {
+        let ["arn", _, "eks", region, account, resource] = parts[..] else {
             return None;
         };
         let mut settings = Object::new();
@@ -28,6 +28,7 @@ impl Cloud for Eks {
         Some(Located {
             name: text(resource.strip_prefix("cluster/"))?,
             location: Some(region.into()),
+            account: Some(account.into()),
             settings,
         })
     }
@@ -90,8 +91,16 @@ impl Cloud for Eks {
         });
     }
 
-    fn caveat(&self, occasion: Occasion, _: &Record) -> Option<String> {
-        let caveat = "EKS overrides disruption budgets when it deletes a group; retire: Manual keeps the pool until you approve";
-        (occasion == Occasion::Delete).then(|| caveat.into())
+    fn caveat(&self, occasion: Occasion, record: &Record) -> Option<String> {
+        let caveat = match occasion {
+            Occasion::Delete => {
+                "EKS overrides disruption budgets when it deletes a group; retire: Manual keeps the pool until you approve"
+            }
+            Occasion::DeleteSupport if record.settings.get("preserve") == Some(&true.into()) => {
+                "the add-on keeps running; EKS only stops managing it"
+            }
+            _ => return None,
+        };
+        Some(caveat.into())
     }
 }

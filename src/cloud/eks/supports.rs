@@ -12,12 +12,8 @@ const POD_IDENTITY_ADDON: &str = "eks-pod-identity-agent";
 pub fn of_cluster(context: &Context) -> Vec<Support> {
     let spec = &context.claim.spec;
     let mut policies = vec!["AmazonEKSClusterPolicy"];
-    if context
-        .claim
-        .pools
-        .iter()
-        .any(|pool| pool.settings.is_windows())
-    {
+    let mut pools = context.claim.pools.iter();
+    if context.runs_windows || pools.any(|pool| pool.settings.is_windows()) {
         policies.push("AmazonEKSVPCResourceController");
     }
     // A token lives 15 minutes, and the copy that the claim publishes may be one ttl behind.

@@ -27,6 +27,14 @@ pub fn cluster(context: &Context, objections: &mut Objections) {
             "on GKE the identity pool is named after the project; set account.project",
         );
     }
+    if spec.workload_identity == Some(false) && context.cluster.outputs.contains_key("workloadPool")
+    {
+        objections.wrong(
+            "workloadIdentity",
+            "cannot be switched off on GKE; set it to true",
+        );
+    }
+    objections.location(context.location, |_| true, "europe-west1 or europe-west1-b");
     tags(&spec.tags, objections);
 }
 

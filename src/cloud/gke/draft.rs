@@ -29,13 +29,11 @@ pub fn cluster(context: &Context) -> Draft {
         context.claim.fields.get("deletionProtection").cloned(),
         false,
     );
-    let identity_pool = |enabled| match &spec.account.project {
-        Some(project) if enabled => format!("{project}.svc.id.goog"),
-        _ => String::new(),
-    };
+    let has_identity = spec.workload_identity == Some(true);
+    let project = spec.account.project.as_ref().filter(|_| has_identity);
     draft.name(
         "workloadIdentityConfig.workloadPool",
-        spec.workload_identity.map(identity_pool),
+        project.map(|project| format!("{project}.svc.id.goog")),
     );
 
     // A cluster cannot be created without a pool, so it is born with one that is then removed.
@@ -181,15 +179,10 @@ pub fn pool(context: &Context, pool: &Pool) -> Draft {
             .defaults
             .put("nodeConfig.oauthScopes", vec![ALL_SCOPES]);
     }
-    if let Some(enabled) = spec.workload_identity {
-        draft.named.put(
-            "nodeConfig.workloadMetadataConfig.mode",
-            if enabled {
-                "GKE_METADATA"
-            } else {
-                "GCE_METADATA"
-            },
-        );
+    if spec.workload_identity == Some(true) {
+        draft
+            .named
+            .put("nodeConfig.workloadMetadataConfig.mode", "GKE_METADATA");
     }
 
     let subnet = settings
@@ -202,11 +195,11 @@ pub fn pool(context: &Context, pool: &Pool) -> Draft {
         || settings.overrides.contains_key("networkConfig")
     {
         let private = settings.public_ips.map(|public| !public);
-        draft.name_or(
-            "networkConfig.enablePrivateNodes",
-            private,
-            spec.network.private == Some(true),
-        );
+        // Once the block is sent, the pool no longer takes this from the cluster.
+        let overridden = spec.overrides.at("privateClusterConfig.enablePrivateNodes");
+        let clusters = (overridden.and_then(Value::as_bool).or(spec.network.private))
+            .unwrap_or(context.preexisting && context.cluster.has_private_nodes);
+        draft.name_or("networkConfig.enablePrivateNodes", private, clusters);
     }
 
     draft.name_or(

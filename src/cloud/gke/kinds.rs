@@ -26,7 +26,9 @@ pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
     busy: &[
         "incompatible operation",
         "CLUSTER_ALREADY_HAS_OPERATION",
-        "is currently",
+        // "is currently" alone is not enough: a stock-out says that a type is currently unavailable.
+        "is currently being",
+        "Please wait and try again",
         "in progress",
     ],
 });

@@ -37,6 +37,7 @@ impl Cloud for Gke {
         Some(Located {
             name: name.into(),
             location: Some(location.into()),
+            account: None,
             settings,
         })
     }

@@ -19,6 +19,13 @@ struct Cluster<'a> {
     node_locations: Vec<&'a str>,
     node_pool: Vec<Named<'a>>,
     workload_identity_config: WorkloadIdentity<'a>,
+    private_cluster_config: Privacy,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Privacy {
+    enable_private_nodes: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +83,7 @@ fn cluster(cluster: &Cluster) -> Facts {
             .iter()
             .filter_map(|pool| text(pool.name))
             .collect(),
+        has_private_nodes: cluster.private_cluster_config.enable_private_nodes == Some(true),
         takes_no_pools: (cluster.enable_autopilot == Some(true))
             .then_some("it is an Autopilot cluster, which takes no pools"),
         outputs: outputs([

@@ -22,7 +22,8 @@ impl World {
         let vendor = self.composites[owner].vendor;
         let mut disrupted = BTreeSet::new();
         for stored in self.store.owned(owner) {
-            let Some(object) = self.object(stored) else {
+            let has_raced = self.composites[owner].memory.raced.contains(&stored.key);
+            let Some(object) = self.object(stored).filter(|_| !has_raced) else {
                 continue;
             };
             let running = object
@@ -84,6 +85,13 @@ impl World {
         let new = self.store.objects[id].current.clone();
         let cloud_id = self.provider.locate(&new.value);
         let old_value = old.as_ref().map_or(&Value::Null, |(_, old, _)| &old.value);
+        let has_failed = |it: &Value| it["type"] == "LastAsyncOperation" && it["status"] == "False";
+        if old_value.list("status.conditions").iter().any(has_failed)
+            && !old_value.has("status.atProvider.id")
+            && old_value["spec"] != new.value["spec"]
+        {
+            self.composites[owner].memory.raced.insert(key.into());
+        }
         if self.is_verbose {
             let mut changes = Vec::new();
             list_changes("", &old_value["spec"], &new.value["spec"], &mut changes);

@@ -42,6 +42,8 @@ pub struct Memory {
     sizes: BTreeMap<String, BTreeSet<u64>>,
     /// When each pool's creation began, by key.
     created: BTreeMap<String, Timestamp>,
+    /// Keys that were edited after their creation failed, while the provider's retry may just succeed.
+    raced: BTreeSet<String>,
     was_in_window: bool,
     was_ready: bool,
     pub saw_failure: bool,

@@ -24,10 +24,9 @@ impl World {
                     || !memory.has_stood_still
                         && !memory.sizes.is_empty()
                         && message.contains("cannot change `node_count`")
-                    // A failed creation takes any edit, while the provider's retry may just succeed.
-                    || memory.saw_failure
-                        && (memory.created.contains_key(&key) || key == "cluster" && !memory.has_stood_still)
-                        && ["requires replacing", "for_rotation", "cannot be skipped"].iter().any(|it| message.contains(it));
+                    || memory.raced.contains(&key)
+ // After a restart, what is still being made reads Ready.
+ || memory.saw_restart && (message.contains("ResourceGroupNotFound") || message.contains("role could not"));
                 ensure!(
                     self,
                     lost_race,
@@ -39,7 +38,11 @@ impl World {
                     let inline = pool.labels.get(POOL_LABEL).unwrap_or(&pool.name);
                     let name = pool_of(&key).map_or(inline.as_str(), |(name, _)| name);
                     self.judge_succession(owner, name, change, pool);
-                    if let Some(before) = &change.pool_before {
+                    if let Some(before) = change
+                        .pool_before
+                        .as_ref()
+                        .filter(|_| !memory.raced.contains(&key))
+                    {
                         self.judge_roll(owner, name, change, before, pool);
                         self.judge_resize(owner, name, change, before, pool);
                     }

@@ -1,6 +1,8 @@
 //! The observed XR.
 
-use serde::Deserialize;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::response::Fatal;
 use crate::api::{DottedPath, Object, Owner};
@@ -17,6 +19,35 @@ pub struct Composite<'a> {
     pub is_legacy: bool,
     generation: Option<u64>,
     conditions: Vec<Condition<'a>>,
+}
+
+/// The XR's `spec`, with null for Crossplane's list of resources, which is as long as the claim.
+#[derive(Default)]
+struct Spec(Object);
+
+impl<'de> Deserialize<'de> for Spec {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Spec {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
+        while let Some(key) = fields.next_key::<String>()? {
+            let value = match key.as_str() {
+                "crossplane" | "resourceRefs" => fields.next_value().map(|IgnoredAny| Value::Null),
+                _ => fields.next_value(),
+            };
+            self.0.insert(key, value?);
+        }
+        Ok(self)
+    }
 }
 
 /// What every Kubernetes object has. Its `spec` and `status` are left undecoded.
@@ -74,7 +105,7 @@ impl<'a> Composite<'a> {
         let read = || {
             let xr: Envelope = wire::read(bytes)?;
             Ok((
-                xr.spec.read::<Object>()?,
+                xr.spec.read::<Spec>()?.0,
                 xr.status.read::<ObjectStatus>()?,
                 xr,
             ))

@@ -49,7 +49,9 @@ pub fn decode<T: DeserializeOwned>(annotation: &str) -> serde_json::Result<T> {
 }
 
 pub fn encode(stored: &impl Serialize) -> serde_json::Result<String> {
-    serde_json::to_string(stored)
+    let mut json = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut json, stored)?;
+    String::from_utf8(json).map_err(serde::ser::Error::custom)
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

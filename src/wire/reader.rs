@@ -69,7 +69,12 @@ impl<'a> Cursor<'a> {
         self.0.split_off_first().copied()
     }
 
+    #[inline]
     fn varint(&mut self) -> Result<usize, Error> {
+        if let [short @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Ok((*short).into());
+        }
         prost::decode_length_delimiter(&mut self.0).map_err(|_| Error::malformed())
     }
 
@@ -145,7 +150,7 @@ impl<'a> Value<'a> {
     fn entries(&self, bytes: &'a [u8]) -> Result<Entries<'a>, Error> {
         Ok(Entries {
             rest: Cursor(bytes),
-            key: "",
+            key: &[],
             value: &[],
             depth: self.inner_depth()?,
         })
@@ -248,7 +253,7 @@ impl<'de> Deserializer<'de> for Value<'de> {
 
 struct Entries<'a> {
     rest: Cursor<'a>,
-    key: &'a str,
+    key: &'a [u8],
     value: &'a [u8],
     depth: u8,
 }
@@ -267,7 +272,7 @@ impl Entries<'_> {
                 _ => return Err(Error::malformed()),
             }
         }
-        self.key = text(key.unwrap_or_default())?;
+        self.key = key.unwrap_or_default();
         self.value = value.unwrap_or_default();
         Ok(true)
     }
@@ -289,17 +294,25 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         Value::parse(self.value, self.depth)
             .and_then(|value| seed.deserialize(value))
-            .map_err(|error| error.in_field(self.key))
+            .map_err(|error| error.in_field(&String::from_utf8_lossy(self.key)))
     }
 }
 
-struct Key<'a>(&'a str);
+struct Key<'a>(&'a [u8]);
 
 impl<'de> Deserializer<'de> for Key<'de> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_borrowed_str(self.0)
+        visitor.visit_borrowed_str(text(self.0)?)
+    }
+
+    /// Most keys are only compared and skipped, and this check is far cheaper than UTF-8's.
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.0.is_ascii() {
+            true => visitor.visit_borrowed_bytes(self.0),
+            false => self.deserialize_any(visitor),
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -316,12 +329,12 @@ impl<'de> Deserializer<'de> for Key<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
+        visitor.visit_enum(BorrowedStrDeserializer::new(text(self.0)?))
     }
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option
-        unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        unit unit_struct seq tuple tuple_struct map struct ignored_any
     }
 }
 

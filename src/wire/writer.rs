@@ -7,7 +7,7 @@ use super::{Error, tag};
 
 /// Writes an object's fields in the order in which it gives them.
 pub fn write<T: Serialize + ?Sized>(object: &T) -> Result<Bytes, Error> {
-    let mut writer = Writer(Vec::with_capacity(1024));
+    let mut writer = Writer(Vec::with_capacity(2560));
     object.serialize(&mut writer)?;
     // That wrote a Value; the Struct is what follows its tag and length.
     let [tag::STRUCT, rest @ ..] = &writer.0[..] else {

@@ -357,3 +357,29 @@ fn a_start_that_makes_no_sense_is_refused_with_the_reason() {
         assert!(error.contains(expected), "{flags}: {error}");
     }
 }
+
+#[test]
+fn an_assumed_cluster_that_was_adopted_runs_the_versions_that_its_claim_names() {
+    for (cloud, description) in [("aks", "az-aks-show.json"), ("gke", "gcloud-describe.yaml")] {
+        let mut edit = Edit::of(cloud);
+        let imported = edit
+            .scratch
+            .run(&format!("import examples/import/{description}"));
+        edit.claim = imported.documents().remove(0);
+        let edit = edit.spec(json!({"adopt": "Manage"})).applied();
+        let steps = edit.spec(json!({"version": "1.34"})).steps();
+        assert!(steps[0].contains("upgrade cluster"), "{steps:?}");
+    }
+}
+
+#[test]
+fn taking_an_add_on_off_the_list_says_that_it_keeps_running() {
+    let edit = Edit::of("eks")
+        .spec(json!({"addons": [{"name": "coredns"}]}))
+        .applied();
+    assert!(
+        edit.spec(json!({"addons": null}))
+            .text()
+            .contains("keeps running")
+    );
+}

@@ -288,3 +288,21 @@ fn the_wrong_files_are_refused_with_the_cure() {
         assert!(error.contains(expected), "{command}: {error}");
     }
 }
+
+#[test]
+fn nothing_in_the_claims_file_is_passed_over_in_silence() {
+    let scratch = Scratch::with_examples();
+    let claim = scratch.read("examples/aks/claim.yaml");
+    for (more, expected) in [
+        ("deletionProtection: true".into(), "indent it under spec"),
+        (
+            format!("---\n{}", scratch.read("examples/gke/composition.yaml")),
+            "leave out --provider",
+        ),
+    ] {
+        let error = scratch
+            .run_with_input("render - --provider aks", &format!("{claim}{more}"))
+            .error();
+        assert!(error.contains(expected), "{error}");
+    }
+}

@@ -3,6 +3,9 @@
 //! The function is reached only through bytes, and its record and ledger are never parsed. The
 //! judge watches every response, write and cloud operation, in scenarios and random histories alike.
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[path = "../model/mod.rs"]
 mod model;
 

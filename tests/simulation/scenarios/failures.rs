@@ -187,3 +187,13 @@ fn a_cluster_deleted_by_hand_is_built_again_with_its_pools() {
         assert_eq!(shop.pool("web").name, name);
     }
 }
+
+#[test]
+fn a_stock_out_is_a_failure_and_not_a_busy_cloud() {
+    let mut shop = Story::settled(Gke, []);
+    let stock_out = "A n2-standard-4 VM instance is currently unavailable in the zone";
+    shop.doom(creates_a_pool, 1, Fate::Breaks(stock_out.into()))
+        .add(fixed("web"))
+        .run();
+    assert_eq!(shop.phase("web"), "Failed");
+}

@@ -73,3 +73,17 @@
 - {clouds: [Aks, Eks], spec: {ignoreChanges: [tags]}, fault: "spec.ignoreChanges:", says: a first value}
 - {clouds: [Aks, Eks], spec: {tags: {a: b}, ignoreChanges: [tags.a]}, fault: "spec.ignoreChanges:", says: 'write "tags"'}
 - {clouds: [Aks], web: {ignoreChanges: [nodeTaints]}, fault: "spec.nodePools[web].ignoreChanges:", says: cannot be ignored}
+- {clouds: [Aks], web: {overrides: {nodeLabels: null}}, fault: "spec.nodePools[web].overrides:", says: takes away the label}
+
+- {input: {policy: {locked: [nodePoolDefaults]}}, fault: "input.policy.locked:", says: cannot be locked}
+- {spec: {version: null}, input: {policy: {versions: ["1.31"]}}, fault: "spec.version:", says: must be set to one of 1.31}
+- {clouds: [Aks, Gke], spec: {network: {podCidr: 10.0.0.0/14, serviceCidr: 10.1.0.0/20}}, fault: "spec.network.podCidr:", says: overlaps}
+- {clouds: [Aks], web: {zones: [westeurope-1]}, fault: "spec.nodePools[web].zones:", says: numbers its zones}
+- {clouds: [Aks], web: {image: Windows2022}, fault: "spec.nodePools[web].image:", says: the pool's os}
+- {clouds: [Gke, Eks], spec: {location: West Europe}, fault: "spec.location:", says: write it like}
+- {clouds: [Eks], spec: {location: eu-west-1a}, fault: "spec.location:", says: eu-west-1}
+- {clouds: [Eks], spec: {network: {subnets: [a, a]}}, fault: "spec.network.subnets:", says: twice}
+- {clouds: [Eks], spec: {addons: [{name: kube-proxy, version: v1.27.0-eksbuild.1}]}, fault: "spec.addons[kube-proxy].version:", says: behind}
+- {clouds: [Eks], web: {image: ami-0123}, fault: "spec.nodePools[web].image:", says: AMI types}
+- {clouds: [Eks], web: {image: AL2023_ARM_64_STANDARD}, fault: "spec.nodePools[web].image:", says: architecture}
+- {clouds: [Eks], web: {os: Windows, size: null, machineType: m7g.large}, fault: "spec.nodePools[web].os:", says: architecture}

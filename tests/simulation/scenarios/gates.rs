@@ -313,3 +313,13 @@ fn moving_the_window_keeps_an_approval() {
         assert_eq!(steps.last().unwrap(), "upgrade sys to 1.32");
     }
 }
+
+#[test]
+fn a_harmless_edit_at_the_same_moment_does_not_carry_the_inputs_past_approval() {
+    let mut shop = Story::settled(Vendor::Eks, [fixed("web")]);
+    shop.edit_input(json!({"defaults": {"nodePoolDefaults": {"diskSizeGb": 200}}}))
+        .edit(json!({"nodePoolDefaults": {"labels": {"a": "b"}}}))
+        .edit_pool("web", json!({"count": 12}));
+    assert_eq!(shop.run(), ["resize web to 12"]);
+    assert_eq!(shop.rollout("awaiting"), ["cluster: Approval"]);
+}

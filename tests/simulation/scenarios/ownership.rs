@@ -130,3 +130,69 @@ fn an_existing_clusters_version_bounds_its_pools() {
         assert_eq!(guest.settle(), ["upgrade web to 1.32"]);
     }
 }
+
+#[test]
+fn a_namesake_of_the_existing_cluster_in_another_account_gets_no_pool() {
+    for (vendor, account) in [(Aks, "00000000-"), (Eks, "00000000004")] {
+        let mut guest = Story::on_existing_cluster(vendor);
+        let id = guest
+            .composite()
+            .claim
+            .spec
+            .text("existingCluster.id")
+            .replacen(account, "99999999", 1);
+        guest
+            .edit(json!({"existingCluster": {"id": id}}))
+            .assert_refused(&["the provider config finds"]);
+    }
+}
+
+#[test]
+fn workload_access_reaches_an_existing_cluster() {
+    for vendor in Vendor::ALL {
+        let mut guest = Story::on_existing_cluster(vendor);
+        guest.edit_input(json!({"workloadAccess": {}})).settle();
+        assert!(guest.replace("web").settle().contains(&"drain web".into()));
+    }
+}
+
+#[test]
+fn a_pool_with_its_own_subnet_is_as_private_as_the_existing_cluster() {
+    let mut guest = Story::on_existing_cluster(Gke);
+    let cluster = guest
+        .world
+        .provider
+        .cloud
+        .objects
+        .values_mut()
+        .next()
+        .unwrap();
+    cluster
+        .state
+        .fields
+        .put("privateClusterConfig.enablePrivateNodes", true);
+    guest.edit_pool("web", json!({"subnets": ["own"]})).settle();
+    assert!(
+        guest
+            .resource("pool-web")
+            .flag("spec.forProvider.networkConfig.enablePrivateNodes")
+    );
+}
+
+#[test]
+fn a_pool_that_lost_its_record_keeps_what_it_needs() {
+    let mut shop = Story::settled(Eks, [with(fixed("web"), json!({"maxPods": 32}))]);
+    let before = shop.composite().refs.clone();
+    shop.world.store.strip(&before["pool-web"], |annotation| {
+        annotation.ends_with("/record")
+    });
+    assert_eq!(shop.settle(), NOTHING);
+    shop.edit(json!({"rollout": {"paused": true}}))
+        .replace("web")
+        .run();
+    assert!(
+        before
+            .keys()
+            .all(|key| shop.composite().refs.contains_key(key))
+    );
+}

@@ -167,3 +167,36 @@ fn a_locked_default_that_a_pool_cannot_have_is_skipped_there() {
             .has("spec.forProvider.upgradeSettings")
     );
 }
+
+#[test]
+fn a_pool_that_is_on_its_way_out_makes_no_room_above_the_ceiling() {
+    let mut shop = Story::new(Eks, [with(fixed("web"), json!({"retire": "Manual"}))]);
+    shop.set_policy(json!({"maxNodes": 12})).settle();
+    shop.edit_pool("web", json!({"name": "front"})).run();
+    shop.edit_pool("front", json!({"count": 12}))
+        .assert_refused(&["policy.maxNodes"]);
+}
+
+#[test]
+fn a_pool_cannot_undo_a_locked_field_of_the_cluster() {
+    let defaults = json!({"network": {"subnets": ["subnet-0a", "subnet-0b"]}, "nodePoolDefaults": {"size": "small"}});
+    for (lock, web) in [
+        ("network", json!({"subnets": ["subnet-0c"]})),
+        (
+            "identity.nodes",
+            json!({"overrides": {"nodeRoleArn": "admin"}}),
+        ),
+        (
+            "nodePoolDefaults.size",
+            json!({"overrides": {"instanceTypes": ["p5.48xlarge"]}}),
+        ),
+    ] {
+        let mut shop = Story::new(Eks, [fixed("web")]);
+        shop.allow_all()
+            .edit_input(json!({"defaults": defaults}))
+            .set_policy(json!({"locked": [lock]}))
+            .settle();
+        shop.edit_pool("web", web)
+            .assert_refused(&["nodePools[web]", "policy.locked"]);
+    }
+}

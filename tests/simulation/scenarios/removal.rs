@@ -193,3 +193,18 @@ fn a_removal_gives_way_to_the_repair_of_the_pool_that_it_waits_for() {
         );
     }
 }
+
+#[test]
+fn the_eks_cluster_role_serves_windows_until_the_last_such_pool_is_gone() {
+    let windows = json!({"os": "Windows", "retire": "Manual"});
+    let mut shop = Story::settled(Vendor::Eks, [with(fixed("win"), windows)]);
+    let serves = |shop: &Story| {
+        shop.resource("cluster-role")["spec"]
+            .to_string()
+            .contains("VPCResourceController")
+    };
+    shop.remove("win").run();
+    assert!(serves(&shop));
+    shop.see_through();
+    assert!(!serves(&shop));
+}

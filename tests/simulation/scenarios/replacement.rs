@@ -268,3 +268,18 @@ fn the_rollout_is_not_complete_until_the_successors_minimum_is_let_go() {
     }
     assert_eq!(shop.pool("web").bounds, Some((3, 18)));
 }
+
+#[test]
+fn a_fixed_gke_pool_is_replaced_to_go_over_another_number_of_zones() {
+    let mut shop = Story::settled(Vendor::Gke, [fixed("web")]);
+    shop.edit_pool("web", json!({"zones": ["europe-west1-b"], "count": 7}));
+    assert_eq!(
+        shop.see_through(),
+        ["create web#2", "taint web", "delete web"]
+    );
+    assert_eq!(
+        shop.edit_pool("web", json!({"zones": ["europe-west1-c"]}))
+            .settle(),
+        ["roll web#2"]
+    );
+}

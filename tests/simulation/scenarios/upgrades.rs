@@ -238,3 +238,24 @@ fn eks_addons_are_ordered_steps_and_kube_proxy_never_leads_the_nodes() {
     );
     assert_eq!(shop.edit(json!({"addons": null})).settle().len(), 2);
 }
+
+#[test]
+fn an_aks_pool_that_shows_only_its_minor_is_never_sent_an_earlier_patch() {
+    let mut shop = Story::settled(Vendor::Aks, []);
+    let cluster = shop
+        .world
+        .provider
+        .cloud
+        .objects
+        .values_mut()
+        .last()
+        .unwrap();
+    cluster
+        .state
+        .fields
+        .put("defaultNodePool.orchestratorVersion", "1.31");
+    shop.world.poll();
+    shop.run();
+    shop.edit_pool("sys", json!({"version": "1.31.2"})).settle();
+    assert_eq!(shop.entry("sys")["version"], "1.31.5");
+}

@@ -120,3 +120,37 @@ fn defaults_merge_from_the_input_through_the_claim_to_the_pool() {
     );
     assert_eq!((web.disk_size_gb, web.nodes), (80, 6));
 }
+
+#[test]
+fn what_is_only_inherited_is_skipped_where_it_cannot_be() {
+    let mut shop = Story::new(Vendor::Eks, [fixed("web")]);
+    shop.edit_input(
+        json!({"defaults": {"upgradeChannel": "stable", "nodePoolDefaults": {"spot": true}}}),
+    )
+    .run();
+    assert_eq!(
+        (shop.pool("sys").spot, shop.pool("web").spot),
+        (false, true)
+    );
+}
+
+#[test]
+fn naming_the_value_that_the_cloud_picked_changes_nothing() {
+    let mut shop = Story::settled(Vendor::Aks, [fixed("web")]);
+    let picked = json!({"nodePoolDefaults": {"image": "Ubuntu", "diskSizeGb": 128}});
+    assert_eq!(shop.edit(picked).settle(), NOTHING);
+}
+
+#[test]
+fn what_a_running_cluster_cannot_take_is_refused() {
+    let mut shop = Story::settled(Vendor::Aks, [fixed("web")]);
+    shop.edit(json!({"network": {"subnets": ["late"]}}))
+        .assert_refused(&["spec.network.subnets", "made without"]);
+
+    let mut shop = Story::new(Vendor::Gke, []);
+    shop.allow_all()
+        .edit(json!({"account": {"project": "shop"}, "workloadIdentity": true}))
+        .settle();
+    shop.edit(json!({"workloadIdentity": false}))
+        .assert_refused(&["cannot be switched off"]);
+}

@@ -20,10 +20,7 @@ jobs:
       - name: Check that the tag is the crate's version
         run: test "$GITHUB_REF_NAME" = "$(scripts/version.sh)"
       - name: Install the toolchain
-        run: |
-          sudo apt-get update && sudo apt-get install --yes musl-tools
-          rustup default 1.95
-          rustup target add "$(uname -m)-unknown-linux-musl"
+        run: rustup default 1.95
       - name: Build
         run: cp "$(scripts/build-static.sh)" function-kubernetes-cluster-linux-${{ matrix.arch }}
       - uses: actions/upload-artifact@v4

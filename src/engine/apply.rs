@@ -83,13 +83,13 @@ pub fn carry_out<'a>(
         numbers.sort();
         // Newest first, so that a successor can still look at its predecessor.
         for number in numbers.into_iter().rev() {
-            let seen = generations.remove(&number);
+            let seen = generations.remove(&number).map(|seen| *seen);
             let key = pool_key(name, number);
             let target = Target {
                 key: &key,
                 subject: name.as_str(),
                 wish,
-                predecessor: generations.values().next(),
+                predecessor: generations.values().next().map(Box::as_ref),
             };
             let cloud_name = plan
                 .ledger

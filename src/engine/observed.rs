@@ -18,8 +18,9 @@ use crate::wire::{self, Raw};
 pub struct Observed<'a> {
     pub cloud: Option<&'static dyn Cloud>,
     pub cluster: Option<Seen<'a>>,
-    /// Includes the pool inside the cluster, once the cluster is no longer blank.
-    pub pools: BTreeMap<PoolName, BTreeMap<Serial, Seen<'a>>>,
+    /// Includes the pool inside the cluster, once the cluster is no longer blank. Boxed, since
+    /// a map makes room for eleven entries at once.
+    pub pools: BTreeMap<PoolName, BTreeMap<Serial, Box<Seen<'a>>>>,
     pub supports: BTreeMap<&'a str, Seen<'a>>,
     pub ledger: Ledger,
 }
@@ -152,7 +153,7 @@ impl<'a> Observed<'a> {
                 .pools
                 .entry(name)
                 .or_default()
-                .insert(generation, seen)
+                .insert(generation, Box::new(seen))
                 .is_some()
             {
                 return Err("another key names the same generation".into());
@@ -200,7 +201,7 @@ impl<'a> Observed<'a> {
             .entry(name)
             .or_default()
             .entry(Serial::FIRST)
-            .or_insert(seen);
+            .or_insert(Box::new(seen));
         Ok(())
     }
 
@@ -211,7 +212,12 @@ impl<'a> Observed<'a> {
     pub fn all(&self) -> impl Iterator<Item = &Seen<'a>> {
         self.cluster
             .iter()
-            .chain(self.pools.values().flat_map(BTreeMap::values))
+            .chain(
+                self.pools
+                    .values()
+                    .flat_map(BTreeMap::values)
+                    .map(Box::as_ref),
+            )
             .chain(self.supports.values())
     }
 
@@ -219,13 +225,17 @@ impl<'a> Observed<'a> {
         &self,
         pool: &PoolName,
     ) -> impl DoubleEndedIterator<Item = &Seen<'a>> + use<'_, 'a> {
-        self.pools.get(pool).into_iter().flat_map(BTreeMap::values)
+        self.pools
+            .get(pool)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .map(Box::as_ref)
     }
 
     pub fn inline_pool(&self) -> Option<&PoolName> {
         self.pools
             .iter()
-            .find(|(_, generations)| generations.values().any(Seen::is_inline))
+            .find(|(_, generations)| generations.values().any(|seen| seen.is_inline()))
             .map(|(name, _)| name)
     }
 }

@@ -94,10 +94,8 @@ pub fn report(
     status.rollout.follows = lookups::leaders(job).1;
     if is_complete(&status.rollout) {
         let unpinned = observed
-            .pools
-            .values()
-            .flat_map(|generations| generations.values())
-            .filter(|seen| seen.record.asked.is_none());
+            .all()
+            .filter(|seen| seen.record.pool.is_some() && seen.record.asked.is_none());
         status.rollout.settled_version = cluster
             .into_iter()
             .chain(unpinned)
@@ -117,11 +115,7 @@ pub fn report(
     if let Some(cluster) = cluster {
         status.version.clone_from(&cluster.facts.version);
         status.endpoint.clone_from(&cluster.facts.endpoint);
-        let of_pools = observed
-            .pools
-            .values()
-            .flat_map(|generations| generations.values())
-            .next();
+        let of_pools = observed.all().find(|seen| seen.record.pool.is_some());
         status.outputs = of_pools
             .into_iter()
             .chain([cluster])

@@ -173,6 +173,14 @@ impl<'a> Wishes<'a> {
                 }
             };
             drafter.link(&mut wish, oldest);
+            // Only adoption needs the layers apart, and they are a third of a call's memory.
+            if !wish.observes
+                && observed
+                    .generations(&pool.name)
+                    .all(|seen| seen.record.kept.is_none())
+            {
+                (wish.draft.defaults, wish.draft.named) = Default::default();
+            }
             pools.insert(pool.name.clone(), wish);
         }
 

@@ -27,9 +27,6 @@ use crate::wire;
 use function::{Function, V1, V1Beta1};
 use metrics::Metrics;
 
-/// A pod with no CPU limit sees all of its node's cores, and each thread costs memory.
-const MAX_THREADS: usize = 4;
-
 /// Further calls on a connection queue in the client, where they hold none of our memory.
 const MAX_CALLS_PER_CONNECTION: u32 = 128;
 
@@ -53,9 +50,8 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
         ),
     };
     logging::start(options.debug);
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(cores.min(MAX_THREADS))
+    // One thread answers far more than Crossplane asks, and each further one has a heap of its own.
+    tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
         .block_on(run(options, certificates))

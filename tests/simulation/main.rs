@@ -3,6 +3,7 @@
 //! The function is reached only through bytes, and its record and ledger are never parsed. The
 //! judge watches every response, write and cloud operation, in scenarios and random histories alike.
 
+// A third of a history's time goes to allocation.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

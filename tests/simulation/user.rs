@@ -68,7 +68,9 @@ impl World {
                     .rfind(|live| live.name == *name && live.stored.role == Some(Role::Pool))
             };
             let is_concerned = |name: &&String| {
-                wait["subject"] == **name || !wanted.pools.contains_key(wait.text("subject"))
+                let is_heir = !wanted.pools.contains_key(wait.text("subject"))
+                    && wait.text("message").contains(&format!(" {name}"));
+                wait["subject"] == **name || is_heir
             };
             let concerned: Vec<_> = wanted
                 .pools

@@ -53,8 +53,12 @@ impl World {
             let pools = self.pools(owner);
             let dropped = pools.iter().find(|live| live.stored.key == *key);
             // Nothing is lost with a pool that is already going, never came up, or does not work.
+            let was_stillborn = memory.saw_failure && !seen.value.has("status.atProvider.id");
             if let Some(dropped) = dropped.filter(|live| {
-                live.is_up() && !live.object.broken && !is_terminating(live.stored.value())
+                !was_stillborn
+                    && live.is_up()
+                    && !live.object.broken
+                    && !is_terminating(live.stored.value())
             }) {
                 self.judge_drop(owner, dropped, &pools);
             }

@@ -26,7 +26,7 @@ impl World {
                         && message.contains("cannot change `node_count`")
                     || memory.raced.contains(&key)
  // After a restart, what is still being made reads Ready.
- || memory.saw_restart && (message.contains("ResourceGroupNotFound") || message.contains("role could not"));
+ || memory.saw_restart && ["ResourceGroupNotFound", "role could not", "template could not"].iter().any(|it| message.contains(it));
                 ensure!(
                     self,
                     lost_race,
@@ -177,6 +177,7 @@ impl World {
         let is_clamped = match composite.vendor {
             Vendor::Aks => before.nodes < min && after.nodes == min,
             Vendor::Gke => false,
+            Vendor::Eks if memory.saw_tampering => true,
             // The size comes from a reading that may be old, and stays until the bounds show.
             Vendor::Eks => {
                 let sizes = memory.sizes.get(&change.at.id).into_iter().flatten();

@@ -117,7 +117,13 @@ impl World {
         let is_sized = match wanted.has("autoscaling") {
             true => pool.bounds.unwrap_or((pool.nodes, pool.nodes)) == (min, max),
             false => {
-                pool.nodes == wanted.number("count")
+                // GKE shows a size per zone, so the provider misses an autoscaler's odd nodes.
+                let unseen = if composite.vendor == Vendor::Gke {
+                    pool.nodes % pool.zones.len() as u64
+                } else {
+                    0
+                };
+                pool.nodes - unseen == wanted.number("count")
                     && (pool.bounds.is_none() || composite.vendor == Vendor::Eks && pool.nodes == 0)
             }
         };

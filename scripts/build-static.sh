@@ -6,5 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=$(uname -m)-unknown-linux-gnu
-RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --profile dist --target "$target"
+# A fixed address saves the relocations, which keeps it under 15 MB.
+RUSTFLAGS="-C target-feature=+crt-static" cargo rustc --locked --profile dist --target "$target" \
+  --bin function-kubernetes-cluster -- -C relocation-model=static
 realpath "${CARGO_TARGET_DIR:-target}/$target/dist/function-kubernetes-cluster"

@@ -39,6 +39,23 @@ impl Planner<'_> {
         Some(Reason::Approval)
     }
 
+    /// Once an edit is carried out, its token must not release what a cloud's own upgrade calls for.
+    pub(super) fn spend_approval(&mut self) {
+        let plan = &mut self.plan;
+        let mut decisions =
+            (plan.pools.values().chain(plan.followers.values())).chain([&plan.control_plane]);
+        if decisions.all(|decision| decision.activity.is_none())
+            && self
+                .world
+                .gates
+                .tokens
+                .outstanding("edit", &plan.ledger.edit)
+                .is_none()
+        {
+            plan.ledger.edit.1.advance();
+        }
+    }
+
     /// Why nothing may start at this time.
     pub(super) fn untimely(&self) -> Option<Reason> {
         match self.world.gates.schedule {

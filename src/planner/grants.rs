@@ -242,8 +242,12 @@ impl<'a> Planner<'a> {
         if holds_turn {
             return None;
         }
+        // The pool that holds the slot may be waiting for a system pool to run.
+        let is_rescue = !generation.unit.running
+            && generation.traits.system
+            && swap.is_some_and(|_| pool.wanted.is_some());
         self.untimely()
-            .or_else(|| self.has_no_slot(pool).then_some(Reason::Slot))
+            .or_else(|| (!is_rescue && self.has_no_slot(pool)).then_some(Reason::Slot))
     }
 
     fn is_protected(&self, pool: &Pool, need: &Need) -> bool {

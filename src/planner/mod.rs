@@ -59,6 +59,7 @@ pub fn plan(world: &World, ledger: &Ledger) -> Plan {
         let control_plane_is_next = planner.grant_control_plane();
         planner.grant_pools(control_plane_is_next);
         planner.advance_followers();
+        planner.spend_approval();
     }
     planner.plan
 }

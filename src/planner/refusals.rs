@@ -114,10 +114,11 @@ fn of_wanted(
     let oldest = Version::of_minor(base.minor.saturating_sub(reach));
     let is_new = !is_known && pool.generations.is_empty()
         || pool.generations.values().all(|g| g.unit.blank) && !pool.generations.is_empty();
-    let born_at = serving
-        .and_then(|generation| generation.unit.version.as_ref())
-        .map_or(pin, |running| running.max(pin));
-    ((is_new || replaced.is_some()) && born_at.is_below(&oldest))
+    let running = serving.and_then(|generation| generation.unit.version.as_ref());
+    let is_replaced_to_upgrade =
+        wanted.is_replaced_by(Class::Rolling) && running.is_some_and(|it| !it.satisfies(pin));
+    let born_at = running.map_or(pin, |running| running.max(pin));
+    ((is_new || replaced.is_some() || is_replaced_to_upgrade) && born_at.is_below(&oldest))
         .then_some(Refusal::TooOldToCreate(oldest))
 }
 

@@ -19,8 +19,8 @@ const MAX_CALLS: usize = 6;
 
 impl World {
     pub fn reconcile(&mut self, owner: usize) {
-        // Crossplane reads around its cache for what that lacks. Only the Objects rely on it.
-        self.store.reveal_creations("Object/");
+        // Crossplane reads around its cache for what that lacks.
+        self.store.reveal_creations();
         let refs = self.composites[owner].refs.iter();
         let observed: Observed = refs
             .filter_map(|(key, id)| Some((key.clone(), self.store.cached(id)?.clone())))

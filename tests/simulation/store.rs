@@ -121,13 +121,9 @@ impl Store {
         });
     }
 
-    /// Makes the cache hold some version of every resource whose id starts so.
-    pub fn reveal_creations(&mut self, prefix: &str) {
-        for (_, cached) in self
-            .cache
-            .iter_mut()
-            .filter(|(id, _)| id.starts_with(prefix))
-        {
+    /// Makes the cache hold some version of every resource that exists.
+    pub fn reveal_creations(&mut self) {
+        for cached in self.cache.values_mut() {
             while cached.seen.is_none()
                 && let Some((_, snapshot)) = cached.unseen.pop_front()
             {

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::claim::{Claim, Vendor};
 use crate::model::json::Json;
-use crate::model::{Role, Version, may};
-use crate::store::Stored;
+use crate::model::{Role, Version};
 use crate::world::{World, trace};
 
 impl World {
@@ -19,7 +18,6 @@ impl World {
         composite.memory.note_claim(&composite.claim);
         composite.encoded = None;
         composite.is_woken = true;
-        self.store.reveal_creations("");
         let claim = &self.composites[owner].claim;
         trace!(self, "user: spec {}", claim.spec);
         if claim.input != before.input {
@@ -222,13 +220,7 @@ impl World {
             .and_then(|stored| stored.cloud_id.clone())
         {
             Some(cloud_id) if in_cloud => self.provider.cloud.erase(&cloud_id),
-            cloud_id => {
-                // Under deletionProtection the pool stays in the cloud, and may never be wanted again.
-                let stays = |it: &Stored| !may(it.value(), "Delete");
-                self.foreign
-                    .extend(cloud_id.filter(|_| stays(&self.store.objects[&id])));
-                self.store.delete(&id, false);
-            }
+            _ => self.store.delete(&id, false),
         }
     }
 

@@ -45,6 +45,14 @@ impl History {
                 steps.extend([Step::Wait(g.rng.u32(1..7)), g.incident()]);
             }
         }
+        // Under deletionProtection, deleting a resource by hand strands its pool in the cloud.
+        let protects = |step: &Step| matches!(step, Step::Edit(Edit::Spec(it)) if it["deletionProtection"] == true);
+        let is_ever_protected = steps.iter().any(protects);
+        for step in &mut steps {
+            if let Step::DeleteByHand { in_cloud, .. } = step {
+                *in_cloud |= is_ever_protected;
+            }
+        }
         Self {
             vendor,
             flavour: g.pick([Flavour::Namespaced, Flavour::Claim, Flavour::Legacy]),

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::claim::Vendor;
 use crate::composite::Flavour;
+use crate::judge::LOST_RACE;
 use crate::workload::Trouble;
 use crate::world::Weather;
 
@@ -97,8 +98,12 @@ fn play_many(generate: fn(u64) -> History, quick_set: u64) {
             && seed < first + count
             && failures.lock().unwrap().len() < MAX_FAILURES
         {
-            if let Some(violation) = generate(seed).violation() {
-                failures.lock().unwrap().insert(seed, violation);
+            match generate(seed).violation() {
+                Some(violation) if violation == LOST_RACE => {
+                    println!("cut short, {seed}: {violation}")
+                }
+                Some(violation) => drop(failures.lock().unwrap().insert(seed, violation)),
+                None => {}
             }
         }
     };

@@ -53,8 +53,8 @@ impl History {
         Player {
             world,
             past: Vec::new(),
+            is_doubtful: is_delicate(&Wanted::of(&claim)),
             accepted: vec![claim],
-            is_doubtful: false,
             typo: None,
         }
     }

@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use jiff::SignedDuration;
 use serde_json::Value;
 
-use super::ensure;
 use super::spelling::parse;
+use super::{LOST_RACE, ensure};
 use crate::claim::{Wanted, pool_of};
 use crate::model::json::{Json, same};
 use crate::model::{Role, is_paused};
-use crate::store::Store;
+use crate::store::{Store, is_terminating};
 use crate::world::{World, trace};
 
 const CONTROL_PLANE: &str = "the control plane";
@@ -23,7 +23,11 @@ impl World {
         let mut disrupted = BTreeSet::new();
         for stored in self.store.owned(owner) {
             let has_raced = self.composites[owner].memory.raced.contains(&stored.key);
-            let Some(object) = self.object(stored).filter(|_| !has_raced) else {
+            let is_deleted_by_hand = is_terminating(stored.value()) && !stored.is_dropped;
+            let Some(object) = self
+                .object(stored)
+                .filter(|_| !has_raced && !is_deleted_by_hand)
+            else {
                 continue;
             };
             let running = object
@@ -90,6 +94,13 @@ impl World {
             && !old_value.has("status.atProvider.id")
             && old_value["spec"] != new.value["spec"]
         {
+            if key == "cluster"
+                && old
+                    .as_ref()
+                    .is_some_and(|(.., in_cloud)| in_cloud.is_some())
+            {
+                self.fail(LOST_RACE.into());
+            }
             self.composites[owner].memory.raced.insert(key.into());
         }
         if self.is_verbose {

@@ -29,6 +29,9 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
+/// Ends a history without failing it: nothing is promised from there on.
+pub const LOST_RACE: &str = "the cluster was edited just as the retry of its failed creation began";
+
 /// What has happened to one claim since its cluster last stood still.
 #[derive(Default)]
 pub struct Memory {
@@ -47,6 +50,7 @@ pub struct Memory {
     was_in_window: bool,
     was_ready: bool,
     pub saw_failure: bool,
+    pub saw_busy_cloud: bool,
     pub saw_restart: bool,
     pub saw_tampering: bool,
     pub saw_auto_upgrade: bool,

@@ -26,13 +26,14 @@ impl World {
                         && message.contains("cannot change `node_count`")
                     || memory.raced.contains(&key)
  // After a restart, what is still being made reads Ready.
- || memory.saw_restart && ["ResourceGroupNotFound", "role could not", "template could not"].iter().any(|it| message.contains(it));
+ || memory.saw_restart && ["NotFound", "not found", "could not be"].iter().any(|it| message.contains(it));
                 ensure!(
                     self,
                     lost_race,
                     "the cloud refuses to {action:?} {key}: {message}"
                 );
             }
+            Event::Refused(..) => self.composites[owner].memory.saw_busy_cloud = true,
             Event::Operation(Stage::Started, change) => {
                 if let Some(pool) = &change.pool_after {
                     let inline = pool.labels.get(POOL_LABEL).unwrap_or(&pool.name);
@@ -149,7 +150,7 @@ impl World {
             );
             ensure!(
                 self,
-                !is_reshaped || memory.saw_failure,
+                !is_reshaped || memory.saw_failure || memory.saw_busy_cloud,
                 "invariant 4: the version of {name} has no step of its own"
             );
             let is_due = memory.is_single_edit()

@@ -197,3 +197,16 @@ fn a_stock_out_is_a_failure_and_not_a_busy_cloud() {
         .run();
     assert_eq!(shop.phase("web"), "Failed");
 }
+
+#[test]
+fn a_broken_system_pool_is_replaced_even_while_another_pool_waits_for_it_in_the_slot() {
+    let mut shop = Story::settled(Vendor::Eks, [fixed("web")]);
+    let is_api = |change: &Change| change.at.name == "api";
+    shop.doom(is_api, 6, Fate::Breaks(QUOTA.into()))
+        .edit_pool("sys", json!({"name": "api"}));
+    shop.replace("web").run();
+    shop.assert_says("waiting for another system pool");
+    shop.recover()
+        .edit_pool("api", json!({"revision": "2"}))
+        .settle();
+}

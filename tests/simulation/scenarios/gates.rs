@@ -323,3 +323,15 @@ fn a_harmless_edit_at_the_same_moment_does_not_carry_the_inputs_past_approval() 
     assert_eq!(shop.run(), ["resize web to 12"]);
     assert_eq!(shop.rollout("awaiting"), ["cluster: Approval"]);
 }
+
+#[test]
+fn a_spent_token_does_not_release_what_an_auto_upgrade_calls_for() {
+    let mut shop = Story::settled(Vendor::Eks, []);
+    shop.edit(json!({"version": "1.32", "rollout": {"approval": "Manual"}}))
+        .run();
+    shop.approve("Approval").settle();
+    shop.world.auto_upgrade(0, true, false);
+    shop.world.poll();
+    assert_eq!(shop.run(), NOTHING);
+    assert_eq!(shop.approve("Approval").settle(), ["upgrade sys to 1.33"]);
+}

@@ -130,3 +130,17 @@ fn an_eks_pool_pinned_below_the_control_plane_cannot_be_replaced() {
     shop.edit(json!({"version": "1.32"})).settle();
     shop.replace("web").assert_refused(&["version"]);
 }
+
+#[test]
+fn a_pin_that_eks_could_not_build_a_successor_for_is_refused_before_anything_goes() {
+    let mut shop = Story::settled(
+        Vendor::Eks,
+        [with(
+            fixed("web"),
+            json!({"upgrade": {"strategy": "DeleteFirst"}}),
+        )],
+    );
+    shop.edit(json!({"version": "1.33"}))
+        .edit_pool("web", json!({"version": "1.32"}));
+    shop.assert_refused(&["nodePools[web].version", "cannot create one below 1.33"]);
+}

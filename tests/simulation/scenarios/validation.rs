@@ -137,8 +137,9 @@ fn what_is_only_inherited_is_skipped_where_it_cannot_be() {
 #[test]
 fn naming_the_value_that_the_cloud_picked_changes_nothing() {
     let mut shop = Story::settled(Vendor::Aks, [fixed("web")]);
-    let picked = json!({"nodePoolDefaults": {"image": "Ubuntu", "diskSizeGb": 128}});
-    assert_eq!(shop.edit(picked).settle(), NOTHING);
+    let picked = json!({"image": "Ubuntu", "diskSizeGb": 128});
+    assert_eq!(shop.edit_pool("web", picked.clone()).settle(), NOTHING);
+    assert_eq!(shop.edit_pool("sys", picked).settle(), ["update cluster"]);
 }
 
 #[test]

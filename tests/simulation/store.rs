@@ -180,10 +180,14 @@ impl Store {
     ) {
         self.apply(id, 0, key, &saved, &empty());
         self.edit(id, Some(connection), |value| *value = Value::clone(&saved));
-        // The provider's own tags outlive the next apply.
+        // The provider's own tags, and a name that the cloud picked, outlive the next apply.
         let mut tags = saved.map("spec.forProvider.tags");
         tags.retain(|key, _| key.starts_with("crossplane-"));
         let stored = self.objects.get_mut(id).expect("just stored");
+        if let Some(name) = saved["metadata"]["annotations"].get("crossplane.io/external-name") {
+            stored.provider_fields["metadata"]["annotations"]["crossplane.io/external-name"] =
+                name.clone();
+        }
         for (key, value) in tags {
             stored.provider_fields["spec"]["forProvider"]["tags"][key] = value.into();
         }

@@ -94,7 +94,8 @@ impl World {
                 (_, Some(broken)) => {
                     let (name, revision) = (
                         broken.name.clone(),
-                        format!("instead-of-{}", broken.pool.name),
+                        // A revision that a failed creation took in place needs another, in time.
+                        format!("instead-of-{}-{}", broken.pool.name, self.store.tick / 200),
                     );
                     if wanted.pool(&name)["revision"] != revision {
                         return self.renew(owner, &name, &revision);

@@ -1,4 +1,5 @@
 //! Seeded random histories. `HISTORIES`, `FIRST_SEED` and `THREADS` say which to run, and how.
+//! The quick set is the start of the long run in docs/testing.md.
 
 mod generate;
 mod play;

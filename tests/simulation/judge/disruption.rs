@@ -94,7 +94,7 @@ impl World {
             && !old_value.has("status.atProvider.id")
             && old_value["spec"] != new.value["spec"]
         {
-            if key == "cluster"
+            if ["cluster", "resource-group"].contains(&key)
                 && old
                     .as_ref()
                     .is_some_and(|(.., in_cloud)| in_cloud.is_some())

@@ -180,13 +180,18 @@ impl Store {
     ) {
         self.apply(id, 0, key, &saved, &empty());
         self.edit(id, Some(connection), |value| *value = Value::clone(&saved));
-        // The provider's own tags, and a name that the cloud picked, outlive the next apply.
+        // What the provider wrote outlives the next apply.
         let mut tags = saved.map("spec.forProvider.tags");
         tags.retain(|key, _| key.starts_with("crossplane-"));
         let stored = self.objects.get_mut(id).expect("just stored");
         if let Some(name) = saved["metadata"]["annotations"].get("crossplane.io/external-name") {
             stored.provider_fields["metadata"]["annotations"]["crossplane.io/external-name"] =
                 name.clone();
+        }
+        if let Some(late) = saved.at("spec.forProvider").get("defaultVersion") {
+            stored
+                .provider_fields
+                .put("spec.forProvider.defaultVersion", late.clone());
         }
         for (key, value) in tags {
             stored.provider_fields["spec"]["forProvider"]["tags"][key] = value.into();

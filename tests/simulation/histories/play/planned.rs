@@ -140,7 +140,7 @@ impl Player {
         plan.args(["plan", "xr.json", "--output=json"]);
         plan.args((!observed.is_empty()).then_some("--observed-resources=observed.json"));
         let output = plan.current_dir(&folder).output().unwrap();
-        serde_json::from_slice(&output.stdout).expect(&String::from_utf8_lossy(&output.stderr))
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
     }
 
     /// Runs until nothing more can happen, ending a wait only when all is still. Returns what a

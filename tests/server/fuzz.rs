@@ -36,7 +36,7 @@ struct Response {
 }
 
 /// The observed keys that the response leaves out, and so deletes; `None` if it is Fatal.
-/// A Usage is not counted: it is nothing in the cloud, and follows from a record's `needs`.
+/// A Usage and the kubeconfig's Secret are not counted: they are nothing in the cloud, and come back.
 fn deleted(request: Vec<u8>) -> Option<BTreeSet<String>> {
     let request = Bytes::from(request);
     let now = "2026-01-01T00:00:00Z".parse().unwrap();
@@ -57,7 +57,7 @@ fn deleted(request: Vec<u8>) -> Option<BTreeSet<String>> {
     Some(
         observed
             .filter(|key| !response.desired.resources.contains_key(key))
-            .filter(|key| !key.starts_with("usage-"))
+            .filter(|key| !key.starts_with("usage-") && key != "kubeconfig")
             .collect(),
     )
 }

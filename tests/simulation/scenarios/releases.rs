@@ -84,7 +84,10 @@ fn every_stored_format_carries_on_undisturbed() {
             for (key, saved) in &fixture.resources {
                 assert_eq!(shop.resource(key)["spec"], saved.resource["spec"], "{key}");
             }
-            assert_eq!(shop.see_through(), fixture.remaining_steps);
+            // Steps that start in the same minute come in any order.
+            let mut steps = [shop.see_through(), fixture.remaining_steps];
+            steps.iter_mut().for_each(|steps| steps.sort());
+            assert_eq!(steps[0], steps[1]);
         }
     }
 }

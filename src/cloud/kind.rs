@@ -24,6 +24,8 @@ pub struct Kind {
     pub sticky: &'static [&'static str],
     /// Paths of `atProvider` that an adopted object must not be sent back.
     pub read_only: &'static [&'static str],
+    /// Its `atProvider` shows none of its settings.
+    pub shows_nothing: bool,
     /// The cloud picks its identifier.
     pub learns_name: bool,
     /// Deleting it before the resources that need it would strand them.

@@ -432,6 +432,7 @@ impl<'a> Applier<'a, '_> {
                 .owned_paths()
                 .any(|owned| crate::cloud::covers(owned, &path));
             let will_show = match fields::get(&after, &path) {
+                _ if kind.shows_nothing => false,
                 Some(_) => !fields::is_write_only(&path) && (field.is_some() || !is_owned),
                 None => field.is_some_and(|field| field.unset == Unset::Clears),
             };

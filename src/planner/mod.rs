@@ -28,6 +28,8 @@ mod refusals;
 mod roster;
 mod serve;
 mod swap;
+#[cfg(test)]
+mod tests;
 mod versions;
 mod world;
 

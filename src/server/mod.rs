@@ -8,12 +8,13 @@ mod options;
 mod tls;
 
 use std::io;
+use std::pin::Pin;
 use std::time::Duration;
 
 use anyhow::Context;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio_stream::Stream;
+use tokio_stream::{Stream, StreamExt};
 use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::{Connected, TcpIncoming};
@@ -88,10 +89,28 @@ async fn run(options: Options, certificates: Option<tls::Certificates>) -> anyho
         info!("draining");
         withdraw(health).await;
     };
-    match certificates {
-        Some(certificates) => serve_until(stop, routes, certificates.secure(connections)).await,
-        None => serve_until(stop, routes, connections).await,
-    }
+    let connections = match certificates {
+        Some(certificates) => boxed(certificates.secure(connections)),
+        None => boxed(connections),
+    };
+    serve_until(stop, routes, connections).await
+}
+
+/// One type for both kinds of connection keeps a second copy of HTTP/2 out of the binary.
+trait Connection: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<Io: AsyncRead + AsyncWrite + Unpin + Send> Connection for Io {}
+
+impl Connected for Box<dyn Connection> {
+    type ConnectInfo = ();
+
+    fn connect_info(&self) {}
+}
+
+type Connections = Pin<Box<dyn Stream<Item = io::Result<Box<dyn Connection>>>>>;
+
+fn boxed(all: impl Stream<Item = io::Result<impl Connection + 'static>> + 'static) -> Connections {
+    Box::pin(all.map(|accepted| accepted.map(|io| Box::new(io) as _)))
 }
 
 async fn routes(options: &Options, metrics: &Metrics) -> anyhow::Result<(HealthReporter, Routes)> {
@@ -139,14 +158,11 @@ async fn withdraw(mut health: HealthReporter) {
     }
 }
 
-async fn serve_until<Io>(
+async fn serve_until(
     stop: impl Future<Output = ()>,
     routes: Routes,
-    connections: impl Stream<Item = io::Result<Io>>,
-) -> anyhow::Result<()>
-where
-    Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
-{
+    connections: Connections,
+) -> anyhow::Result<()> {
     let draining = tokio::sync::Notify::new();
     let server = Server::builder()
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)

@@ -12,6 +12,7 @@ pub fn complete(it: &mut Ideal) {
     let arn = format!("arn:aws:eks:{}:{ACCOUNT}", it.text("region"));
     match it.kind {
         "Role" => it.fill("arn", format!("arn:aws:iam::{ACCOUNT}:role/{name}")),
+        "ClusterAuth" => return it.shown.clear(),
         "Cluster" => {
             it.fill(
                 "arn",

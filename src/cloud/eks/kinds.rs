@@ -63,7 +63,10 @@ fn supports() -> Vec<Kind> {
             outlives_users: true,
             ..kind("iam.aws", "Role", "v1beta1")
         },
-        kind("eks.aws", "ClusterAuth", "v1beta1"),
+        Kind {
+            shows_nothing: true,
+            ..kind("eks.aws", "ClusterAuth", "v1beta1")
+        },
         Kind {
             fields: fields(&[(Rolling, Keeps, &[("addonVersion", "addons")])]),
             owned: &["addonName", "clusterName", "region"],

@@ -121,3 +121,15 @@ fn an_ignored_field_is_sent_at_creation_and_then_left_to_others() {
         &json!({"team": "a", "policy": "set"})
     );
 }
+
+#[test]
+fn an_override_on_a_resource_that_shows_no_settings_is_not_waited_for() {
+    let mut shop = Story::settled(Vendor::Eks, []);
+    let patch = json!({"resourceOverrides": {"cluster-auth": {"refreshPeriod": "2m0s"}}});
+    shop.allow_all().edit(patch).settle();
+    assert_eq!(
+        shop.resource("cluster-auth")
+            .text("spec.forProvider.refreshPeriod"),
+        "2m0s"
+    );
+}

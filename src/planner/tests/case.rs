@@ -244,6 +244,14 @@ impl Case {
         })
     }
 
+    /// `web` has been replaced before, and is now `web.3`.
+    pub fn later_generation(self) -> Self {
+        let without = self
+            .missing("web")
+            .ledger(|it| drop(it.pools.remove(&"web".into())));
+        without.exists("web.3")
+    }
+
     /// The ledger still lists it.
     pub fn missing(self, subject: &str) -> Self {
         let (name, number) = split(subject);

@@ -76,4 +76,11 @@ rules! {
         => "web: granted 0 to 11 from 3, Failed/Failed",
     a_refill_that_left_nothing_can_be_removed: .turn("web", Step::Refill { floor: 0 }).is("web", State::Paused).remove("web")
         => "web: granted quiet removal of 0, Retiring/Starting",
+    a_turn_that_has_just_ended_in_a_refill_is_not_taken_over: .replacing("web").leaving("web", Stage::Dropping).missing("web").gone("web").is("web.1", failed()).change("web.1", Replacing)
+        => "web: granted refill 0, Failed/Failed",
+
+    a_later_generation_is_removed_by_its_number: .later_generation().remove("web") => "web: granted removal of 3, Retiring/Starting",
+    a_strategy_is_recorded_with_the_turn: .change("web", Replacing).strategy("web", Strategy::DeleteFirst) => "web: granted 0 to 11 from 3 deleting first, Updating/Starting",
+    the_platform_can_let_the_inputs_doing_through: .change("web", Rolling).unit("web", |it| it.change.foreign = true).with(|it| it.gates.approve_foreign = false)
+        => "web: granted roll, Updating/Starting; foreign web",
 }

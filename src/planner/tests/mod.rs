@@ -26,3 +26,69 @@ mod grants;
 mod pools;
 mod refusals;
 mod swaps;
+
+#[test]
+fn each_generation_gets_its_own_order() {
+    let case = Case::settled()
+        .replacing("web")
+        .leaving("web", Stage::Serving)
+        .change("web.1", Class::Harmless);
+    let decision = &plan(&case.world, &case.ledger).pools[&"web".into()];
+    let action = |number| {
+        &decision
+            .order_for(crate::record::Serial(number))
+            .unwrap()
+            .action
+    };
+    assert_eq!(*action(0), Action::Stage(Stage::Retiring));
+    assert!(matches!(action(1), Action::Edit { .. }));
+}
+
+#[test]
+fn a_wait_names_the_pools_that_it_is_about() {
+    let case = Case::settled()
+        .replacing("web")
+        .leaving("web", Stage::Retiring)
+        .ready_proves_nothing();
+    let plan = plan(&case.world, &case.ledger);
+    assert_eq!(
+        plan.awaiting[0].message,
+        "check that the nodes of web1 work, then approve to delete web0"
+    );
+    let (_, reason) = plan.pools[&"web".into()].activity.as_ref().unwrap();
+    assert!(
+        reason
+            .to_string()
+            .starts_with("keeping web0 until it is approved")
+    );
+}
+
+#[test]
+fn a_token_releases_one_edit_and_is_spent_with_it() {
+    let manual = |edit: &str| {
+        Case::settled().with(|it| (it.gates.approve_all, it.gates.edit) = (true, Digest::of(&edit)))
+    };
+    let rolling = |edit: &str| manual(edit).change("web", Class::Rolling);
+    let first = rolling("first");
+    let asked = plan(&first.world, &first.ledger);
+    let approved = vec![asked.awaiting[0].token.clone()].leak();
+    let approve = |case: Case, ledger: &Ledger| {
+        let case = case.with(|it| it.gates.tokens.approved = approved);
+        plan(&case.world, ledger)
+    };
+
+    let granted = approve(rolling("first"), &asked.ledger);
+    assert_eq!(
+        (granted.ledger.turns.len(), granted.ledger.edit),
+        (1, asked.ledger.edit)
+    );
+    assert!(
+        approve(rolling("second"), &asked.ledger)
+            .ledger
+            .turns
+            .is_empty()
+    );
+    let spent = approve(manual("first"), &asked.ledger).ledger;
+    assert!(approve(rolling("first"), &spent).ledger.turns.is_empty());
+    assert_eq!(approve(manual("first"), &spent).ledger, spent);
+}

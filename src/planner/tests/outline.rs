@@ -57,7 +57,9 @@ fn describe(subject: &str, decision: &Decision, [old, new]: [Option<&Turn>; 2]) 
     };
     match (old, new) {
         (Some(_), None) => words.push("ends".into()),
-        (_, Some(new)) if old.is_none_or(|old| old.step != new.step) => words.push(step(&new.step)),
+        (_, Some(new)) if old.is_none_or(|old| (old.id, &old.step) != (new.id, &new.step)) => {
+            words.push(step(&new.step))
+        }
         (Some(old), Some(new)) if exit(old) != exit(new) => {
             words.push(match exit(old).zip(exit(new)) {
                 None => {
@@ -122,8 +124,12 @@ fn step(step: &Step) -> String {
             old,
             new: Some(new),
             floor,
+            delete_first,
             ..
-        }) => format!("granted {old} to {new} from {floor}"),
+        }) => format!(
+            "granted {old} to {new} from {floor}{}",
+            if *delete_first { " deleting first" } else { "" }
+        ),
         Step::Swap(Swap { old, quiet, .. }) => format!(
             "granted {}removal of {old}",
             if *quiet { "quiet " } else { "" }

@@ -64,4 +64,9 @@ rules! {
     a_lost_ledger_gives_a_replacement_its_turn_back: .replacing("web").ledger(|it| *it = Ledger::default()) => "web: granted 0 to 1 from 3",
     and_a_pool_that_updates: .is("web", State::Updating).ledger(|it| *it = Ledger::default()) => "web: granted refill 0, Updating/Updating",
     a_name_that_is_taken_is_skipped: .change("web", Replacing).generation("sys", |it| it.cloud_name = "web11".into()) => "web: granted 0 to 12 from 3, Updating/Starting",
+    also_between_later_generations: .later_generation().exists("web.4").ledger(|it| *it = Ledger::default()) => "web: granted 3 to 4 from 3",
+    an_upgrade_is_sent_in_its_turn: .at("web", "1.32").turn("web", upgrade("1.33.5")) => "web: Upgrade 1.33.5(0), Upgrading/Upgrading",
+    a_windows_pool_may_be_the_first_on_someone_elses_cluster: .add("job").traits("job", |it| it.windows = true).is("web", State::Creating).is("sys", State::Creating).with(|it| it.limits.needs_system_pool = false)
+        => "job: Create(0), Creating/Creating; sys: Creating/Creating; web: Creating/Creating",
+    otherwise_one_linux_pool_is_enough: .add("job").traits("job", |it| it.windows = true) => "job: Create(0), Creating/Creating",
 }

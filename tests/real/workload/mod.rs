@@ -82,8 +82,9 @@ fn when_empty_evicts_nothing_and_taking_the_edit_back_uncordons() {
         pools.retain(|pool| pool["name"] != "web");
     };
     shop.cluster.edit(remove_web);
-    shop.until("it waits", |it| it.says("cordoned since"));
-    assert_eq!(shop.kubelets.is_cordoned("web"), Some(true));
+    shop.until("it cordons and waits", |it| {
+        it.says("cordoned since") && it.kubelets.is_cordoned("web") == Some(true)
+    });
     assert_eq!(shop.app_pools(), ["web", "web"]);
     let waiter = shop.job_pod("empty").unwrap();
     assert!(!shop.may(&waiter, &["create", "pods", "--subresource=eviction"]));

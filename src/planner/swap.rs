@@ -180,6 +180,10 @@ impl Planner<'_> {
             return Leave::Soon(Reason::SpecInvalid);
         }
         let Some(new) = swap.new else {
+            // It has come to life since it passed no gate, so it must queue like any other.
+            if swap.quiet && !leaving.unit.blank && leaving.unit.state != State::Observed {
+                return Leave::No(Reason::Slot);
+            }
             return match self.may_remove(name, leaving) {
                 Some(wait) => Leave::No(wait),
                 None if leaving.unit.running => {

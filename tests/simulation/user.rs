@@ -48,14 +48,11 @@ impl World {
         let mut waits = self.awaiting(owner);
         // A failure that was approved in haste has no token any more, but its pool is as broken.
         let waiting = self.composites[owner].status.list("rollout.waiting");
-        if waits.is_empty() {
-            waits.extend(
-                waiting
-                    .iter()
-                    .filter(|it| it["reason"] == "Failed")
-                    .cloned(),
-            );
-        }
+        let has_token = |it: &Value| waits.iter().any(|wait| wait["subject"] == it["subject"]);
+        let tokenless = waiting
+            .iter()
+            .filter(|it| it["reason"] == "Failed" && !has_token(it));
+        waits.extend(tokenless.cloned().collect::<Vec<_>>());
         for wait in waits {
             let composite = &self.composites[owner];
             let wanted = composite.memory.wanted();

@@ -7,6 +7,14 @@ impl Case {
         self.leaving("web", Dropping).may_drop().missing("web")
     }
 
+    fn quietly(self) -> Self {
+        let swap = Swap {
+            quiet: true,
+            ..Swap::default()
+        };
+        self.remove("web").turn("web", Step::Swap(swap))
+    }
+
     fn holding_up(self) -> Self {
         let swap = Swap {
             floor: 7,
@@ -69,4 +77,8 @@ rules! {
     unless_it_does_not_run: .removing("web").broken("web").arriving("job").sees_nodes() => "web: exit of 0, Retiring/Retiring",
     it_waits_for_a_sound_system_pool: .removing("web").is("sys", excused()) => "sys: Failed/Failed; web: ends, Waiting/SystemPool",
     unless_it_is_only_watched: .removing("web").is("web", State::Observed).is("sys", excused()) => "sys: Failed/Failed; web: exit of 0, Retiring/Retiring",
+
+    a_quiet_removal_goes_on_while_nothing_is_there: .quietly().is("web", State::Paused) => "web: exit of 0, Retiring/Retiring",
+    or_it_is_only_watched: .quietly().is("web", State::Observed) => "web: exit of 0, Retiring/Retiring",
+    but_a_pool_that_comes_to_life_must_queue: .quietly().paused() => "web: ends, Waiting/Slot",
 }

@@ -94,7 +94,10 @@ impl World {
             && !old_value.has("status.atProvider.id")
             && old_value["spec"] != new.value["spec"]
         {
-            if ["cluster", "resource-group"].contains(&key)
+            let has_zones = |it: &Value| it.has("spec.forProvider.nodeLocations");
+            let is_past_mending = ["cluster", "resource-group"].contains(&key)
+                || has_zones(old_value) != has_zones(&new.value);
+            if is_past_mending
                 && old
                     .as_ref()
                     .is_some_and(|(.., in_cloud)| in_cloud.is_some())

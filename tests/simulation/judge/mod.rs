@@ -30,7 +30,7 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 /// Ends a history without failing it: nothing is promised from there on.
-pub const LOST_RACE: &str = "the cluster was edited just as the retry of its failed creation began";
+pub const LOST_RACE: &str = "an edit met the retry of a failed creation";
 
 /// What has happened to one claim since its cluster last stood still.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use crate::crossplane::Observed;
 use crate::model::json::Json;
 use crate::model::{Role, is_paused, may, role_of};
 use crate::wire::{self, Request, Resource};
-use crate::world::{World, trace};
+use crate::world::{Live, World, trace};
 
 /// The share of responses, in percent, for which the function is called again to compare.
 const REPEATED_CALLS: u8 = 2;
@@ -269,7 +269,11 @@ impl World {
                 "invariant 9: an earlier step's status is lost"
             );
         }
-        let is_excused = memory.saw_tampering || memory.saw_restart;
+        let is_broken_system =
+            |live: &Live| live.object.broken && memory.wanted().is_system(&live.name);
+        let is_excused = memory.saw_tampering
+            || memory.saw_restart
+            || self.pools(owner).iter().any(is_broken_system);
         ensure!(
             self,
             response.is_ready() || !memory.was_ready || is_excused,

@@ -1,6 +1,6 @@
 //! Carries the planner's orders out on the records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Difference;
 use super::observed::{Observed, Seen};
@@ -36,6 +36,8 @@ pub fn carry_out<'a>(
     plan: &Plan,
     takeover: Vec<(Option<PoolName>, Object)>,
 ) -> Outgoing<'a> {
+    let mut needed = BTreeSet::new();
+    needed.extend(observed.all().flat_map(|seen| &seen.record.needs).cloned());
     let Observed {
         cluster,
         mut pools,
@@ -116,7 +118,7 @@ pub fn carry_out<'a>(
         .outgoing
         .resources
         .extend(cluster.map(|cluster| (CLUSTER_KEY.to_owned(), cluster)));
-    supports::carry_out(&mut applier, supports, plan, cluster_runs);
+    supports::carry_out(&mut applier, supports, &needed, plan, cluster_runs);
     applier.outgoing
 }
 

@@ -1,6 +1,6 @@
 //! Supporting resources: made when something needs them, and dropped once nothing can.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::apply::{Applier, Target};
 use super::change::Difference;
@@ -10,9 +10,11 @@ use crate::cloud::Timing;
 use crate::planner::{Action, Class, Order, Plan, Reach, State};
 use crate::record::Serial;
 
+/// `needed` is by the observed records: Crossplane deletes first, and a write that ends a need may then fail.
 pub fn carry_out<'a>(
     applier: &mut Applier<'a, '_>,
     mut observed: BTreeMap<&'a str, Seen<'a>>,
+    needed: &BTreeSet<String>,
     plan: &Plan,
     cluster_runs: bool,
 ) {
@@ -49,6 +51,7 @@ pub fn carry_out<'a>(
         let may_be_needed = applier.wishes.is_none()
             || applier.job.cloud.rules().lasting_keys.contains(&key)
             || !plan.ledger.turns.is_empty()
+            || needed.contains(key)
             || applier
                 .outgoing
                 .resources

@@ -143,11 +143,10 @@ impl Planner<'_> {
         if self.world.gates.refused || !unit.takes_edits() {
             return None;
         }
-        if unit.sending.is_some()
-            && self
-                .world
-                .pool_target(wanted.pin.as_ref(), generation)
-                .is_none()
+        // A lower version is not sent over one that failed, whose retry may be succeeding just now.
+        if let Some(sending) = &unit.sending
+            && (self.world.pool_target(wanted.pin.as_ref(), generation))
+                .is_none_or(|target| target.is_below(sending))
         {
             return Some(Action::Withdraw);
         }

@@ -45,6 +45,8 @@ rules! {
     and_no_labels_meant_for_its_successor: .change("web", Harmless).change("web", Replacing).paused() => "web: Waiting/Paused",
     a_refused_claim_edits_nothing: .change("web", Harmless).refused() => "",
     a_version_that_failed_and_is_not_wanted_is_withdrawn: .is("web", failed()).sending("web", "1.34") => "web: Withdraw(0), Failed/Failed",
+    also_before_a_lower_one_is_sent: .began("web", upgrade("1.33.5")).at("web", "1.31").is("web", failed()).sending("web", "1.33.5").pin("web", "1.32")
+        => "web: Withdraw(0), Failed/Failed",
     a_tainted_pool_with_no_exit_serves_again: .generation("web", |it| it.stage = Stage::Retiring) => "web: Serving(0), Updating/Restoring",
     once_it_is_free: .generation("web", |it| it.stage = Stage::Retiring).is("web", State::Updating) => "web: Updating/Updating",
 

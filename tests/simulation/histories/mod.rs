@@ -89,6 +89,13 @@ fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
     play_many(History::generate, QUICK_SET);
 }
 
+#[test]
+fn histories_that_once_found_a_fault_pass() {
+    for seed in [400, 993, 8201, 11663, 28589, 31824, 46418, 46675] {
+        assert_eq!(History::generate(seed).violation(), None, "seed {seed}");
+    }
+}
+
 fn play_many(generate: fn(u64) -> History, quick_set: u64) {
     let first = setting("FIRST_SEED").unwrap_or(0);
     let count = setting("HISTORIES").unwrap_or(quick_set);

@@ -173,9 +173,11 @@ impl World {
         } else {
             limit.unwrap_or(1).max(1)
         };
+        // A system pool that was deleted and failed to come back is replaced out of turn.
+        let rescues = u64::from(memory.saw_tampering && memory.saw_failure);
         ensure!(
             self,
-            disrupted.len() as u64 <= limit,
+            disrupted.len() as u64 <= limit + rescues,
             "invariant 7: {disrupted:?} are disrupted at once"
         );
         if subject == CONTROL_PLANE {

@@ -114,11 +114,7 @@ spec:
   writeConnectionSecretToRef:
     name: shop-cluster-auth-3716c924cb9a
 status:
-  atProvider:
-    clusterName: shop-9efb2b
-    id: shop-cluster-auth-3716c924cb9a
-    refreshPeriod: 5m0s
-    region: eu-west-1
+  atProvider: {}
   conditions:
   - lastTransitionTime: "2024-01-01T00:00:00Z"
     reason: Available

@@ -244,6 +244,7 @@ impl<'a> Planner<'a> {
         }
         // The pool that holds the slot may be waiting for a system pool to run.
         let is_rescue = !generation.unit.running
+            && generation.unit.has_failed()
             && generation.traits.system
             && swap.is_some_and(|_| pool.wanted.is_some());
         self.untimely()

@@ -44,6 +44,9 @@ rules! {
     a_broken_system_pool_needs_no_slot_to_be_replaced: .began("web", roll()).is("web", State::Updating).broken("sys").change("sys", Replacing)
         => "sys: granted 0 to 11 from 3, Failed/Failed; web: Updating/Rolling",
     one_that_runs_does: .began("web", roll()).is("web", State::Updating).change("sys", Replacing) => "sys: Waiting/Slot; web: Updating/Rolling",
+    so_does_one_that_only_waits_for_a_busy_cloud: .began("web", roll()).is("web", State::Updating).broken("sys").unit("sys", |it| it.state = stuck()).change("sys", Replacing)
+        => "sys: Waiting/Provider; web: Updating/Rolling",
+    and_one_that_failed_but_runs: .began("web", roll()).is("web", State::Updating).is("sys", failed()).change("sys", Replacing) => "sys: Failed/Failed; web: Updating/Rolling",
     so_does_any_other_broken_pool: .began("sys", roll()).is("sys", State::Updating).broken("web").change("web", Replacing) => "sys: Updating/Rolling; web: Failed/Failed",
 
     system_pools_go_first: .pool("api").change("api", Rolling).change("sys", Rolling).slots(2) => "api: Waiting/SystemPoolsFirst; sys: granted roll, Updating/Starting",

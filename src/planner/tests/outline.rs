@@ -92,9 +92,11 @@ fn order(order: &Order) -> String {
                 .as_ref()
                 .map(|it| format!(" at {it}"))
                 .unwrap_or_default();
-            let floor = (*floor > 0)
-                .then(|| format!(" from {floor}"))
-                .unwrap_or_default();
+            let floor = if *floor > 0 {
+                format!(" from {floor}")
+            } else {
+                String::new()
+            };
             format!(
                 "{}{version}{floor}",
                 if *paused { "Hold" } else { "Create" }

@@ -73,7 +73,11 @@ impl Player {
         let planned =
             planned.filter_map(|step| Some((step["stage"].as_u64()?, as_operation(step)?)));
         let planned: Vec<_> = planned.collect();
-        let seen: Vec<_> = journal.iter().map(|entry| without_detail(entry)).collect();
+        let mut seen: Vec<_> = journal.iter().map(|entry| without_detail(entry)).collect();
+        // A rotation on AKS ends with taking the temporary pool's name out of the spec again.
+        seen.dedup_by(|next, last| {
+            composite.vendor == Vendor::Aks && last == "roll sys" && next == "update cluster"
+        });
         let agree = |what, is_same: bool| {
             ensure!(
                 self.world,

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Kind;
 use crate::api::{
-    DottedPath, Effect, Object, POOL_LABEL, Pool, RETIRING_TAINT, Taint, TextMap, Version,
+    DottedPath, Effect, Object, POOL_LABEL, Pool, PoolSettings, RETIRING_TAINT, Taint, TextMap,
+    Version,
 };
 
 /// A resource's `forProvider`, in two layers, so that adoption can leave the lower one out.
@@ -157,6 +158,18 @@ impl Objections {
                 format!("{location:?} is not a location of this cloud; write it like {example}"),
             );
         }
+    }
+
+    /// Objects to an image for another system than the pool's, and says whether it fits.
+    pub fn image_fits_os(&mut self, is_for_windows: bool, settings: &PoolSettings) -> bool {
+        let fits = is_for_windows == settings.is_windows();
+        if !fits {
+            self.cannot(
+                "image",
+                "does not go with the pool's os; change one of them",
+            );
+        }
+        fits
     }
 
     pub fn reserved_labels(&mut self, labels: &TextMap, is_reserved: impl Fn(&str, &str) -> bool) {

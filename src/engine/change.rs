@@ -1,6 +1,7 @@
 //! Classes the difference between a record's settings and the wanted ones.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use super::fields;
 use super::observed::Seen;
@@ -39,11 +40,15 @@ impl<'a> Difference<'a> {
             }
             !stays
         });
+        let shown = LazyCell::new(|| seen.shown().unwrap_or_default());
         let leaves: Vec<_> = paths
             .into_iter()
             .map(|path| {
                 let mut leaf = Leaf::new(wish, fields::get(&wanted, &path).is_none(), path);
-                if leaf.class > Class::Harmless && spells_out(seen, &wanted, &leaf.path) {
+                if leaf.class > Class::Harmless
+                    && fields::get(&record.settings, &leaf.path).is_none()
+                    && spells_out(&wanted, &shown, &leaf.path)
+                {
                     (leaf.class, leaf.is_unknown) = (Class::Harmless, false);
                 }
                 leaf
@@ -117,13 +122,9 @@ impl<'a> Difference<'a> {
     }
 }
 
-/// Whether a field that was left to the cloud is now given the value that the cloud picked.
-fn spells_out(seen: &Seen, wanted: &Object, path: &FieldPath) -> bool {
-    fields::get(&seen.record.settings, path).is_none()
-        && seen.shown().is_ok_and(|shown| {
-            fields::get(&shown, path)
-                .is_some_and(|it| fields::shows(fields::get(wanted, path), Some(it)))
-        })
+/// Whether a field is given the value that the cloud has picked for it.
+fn spells_out(wanted: &Object, shown: &Object, path: &FieldPath) -> bool {
+    fields::get(shown, path).is_some_and(|it| fields::shows(fields::get(wanted, path), Some(it)))
 }
 
 /// Whether a fixed count goes over another number of zones, where the cloud counts per zone. In

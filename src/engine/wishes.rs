@@ -103,10 +103,11 @@ impl<'a> Wishes<'a> {
             place.located.is_none() && spec.adopt.is_some() && recorded.is_none_or(is_unmanaged);
         let mut cluster = match &place.located {
             Some(located) => {
-                let mut supports = job.cloud.draft_cluster(&context).supports;
-                supports.retain(|it| {
-                    it.key == rules.kubeconfig_from && job.input.workload_access.is_some()
-                });
+                let mut supports = match job.input.workload_access {
+                    Some(_) => job.cloud.draft_cluster(&context).supports,
+                    None => Vec::new(),
+                };
+                supports.retain(|it| it.key == rules.kubeconfig_from);
                 let named = located.settings.clone();
                 Wish::new(
                     &rules.cluster,

@@ -130,18 +130,15 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
     let lacks_network = context
         .inline_pool
         .is_some_and(|default| subnet_of(context, default).is_none());
-    if !settings.subnets.is_empty()
-        && lacks_network
-        && !context.preexisting
-        && !runs_without_network(context)
-    {
-        objections.wrong(
-            "subnets",
-            "on AKS the cluster must then be in that network too; set network.subnets",
-        );
-    }
-    if runs_without_network(context) && !settings.subnets.is_empty() {
-        objections.wrong("subnets", NO_NETWORK);
+    if !settings.subnets.is_empty() {
+        if runs_without_network(context) {
+            objections.wrong("subnets", NO_NETWORK);
+        } else if lacks_network && !context.preexisting {
+            objections.wrong(
+                "subnets",
+                "on AKS the cluster must then be in that network too; set network.subnets",
+            );
+        }
     }
     if settings
         .zones
@@ -153,15 +150,8 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
             "AKS numbers its zones; write them like [\"1\", \"2\"]",
         );
     }
-    if settings
-        .image
-        .as_ref()
-        .is_some_and(|image| image.starts_with("Windows") != settings.is_windows())
-    {
-        objections.cannot(
-            "image",
-            "does not go with the pool's os; change one of them",
-        );
+    if let Some(image) = &settings.image {
+        objections.image_fits_os(image.starts_with("Windows"), settings);
     }
     objections.reserved_labels(&settings.labels, |key, value| {
         let is_azures_own = settings.is_spot() && (key, value) == (SPOT_KEY, "spot");

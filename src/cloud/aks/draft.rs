@@ -237,7 +237,7 @@ pub fn pool(context: &Context, pool: &Pool) -> Draft {
     let mut taints: Vec<_> = own_taints.map(taint_text).collect();
     let names_taints = !taints.is_empty();
     if settings.is_spot() {
-        taints.push(format!("{SPOT_KEY}=spot:NoSchedule"));
+        taints.push(spot_taint());
     }
     if let Some(taints) = list(&taints) {
         draft.name_or("nodeTaints", names_taints.then(|| taints.clone()), taints);
@@ -278,10 +278,14 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
     }
 }
 
+fn spot_taint() -> String {
+    format!("{SPOT_KEY}=spot:NoSchedule")
+}
+
 /// An adopted pool hands its settings on, and its successor may be spot where it was not, or the reverse.
 fn follow_priority(settings: &mut Object) {
     let is_spot = settings.get("priority").is_some_and(|it| it == "Spot");
-    let spot_taint = Value::from(format!("{SPOT_KEY}=spot:NoSchedule"));
+    let spot_taint = Value::from(spot_taint());
     let mut taints = match settings.remove("nodeTaints") {
         Some(Value::Array(taints)) => taints,
         _ => Vec::new(),

@@ -122,12 +122,9 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
             "image",
             "is not one of EKS's AMI types; write it like AL2023_x86_64_STANDARD",
         );
-    } else if image.starts_with("WINDOWS") != settings.is_windows() {
-        objections.cannot(
-            "image",
-            "does not go with the pool's os; change one of them",
-        );
-    } else if image.contains(if machine.arm { "_x86_64" } else { "_ARM_64" }) {
+    } else if objections.image_fits_os(image.starts_with("WINDOWS"), settings)
+        && image.contains(if machine.arm { "_x86_64" } else { "_ARM_64" })
+    {
         let field = if settings.image.is_some() {
             "image"
         } else {

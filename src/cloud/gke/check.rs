@@ -106,15 +106,8 @@ pub fn pool(context: &Context, pool: &Pool, objections: &mut Objections) {
     {
         objections.wrong("maxPods", "GKE takes 8 to 512");
     }
-    if settings
-        .image
-        .as_ref()
-        .is_some_and(|image| image.to_uppercase().starts_with("WINDOWS") != settings.is_windows())
-    {
-        objections.cannot(
-            "image",
-            "does not go with the pool's os; change one of them",
-        );
+    if let Some(image) = &settings.image {
+        objections.image_fits_os(image.to_uppercase().starts_with("WINDOWS"), settings);
     }
     objections.reserved_labels(&settings.labels, |key, _| {
         has_domain(key, "kubernetes.io") || has_domain(key, "k8s.io")

@@ -116,14 +116,11 @@ fn a_protected_cluster_outlives_its_claim(mut cluster: Cluster) {
         let xr = it.xr();
         (xr.list("status.conditions").iter()).any(|it| it["reason"] == "ReconcilePaused")
     });
-    let (kind, scope) = match cluster.rig.flavour {
-        Flavour::Claim => (
-            "usages.apiextensions.crossplane.io",
-            "--selector=crossplane.io/claim-namespace",
-        ),
-        Flavour::Namespaced => ("usages.protection.crossplane.io", "--namespace"),
+    let kind = match cluster.rig.flavour {
+        Flavour::Claim => "usages.apiextensions.crossplane.io",
+        Flavour::Namespaced => "usages.protection.crossplane.io",
     };
-    let scope = format!("{scope}={}", cluster.namespace());
+    let scope = cluster.scope();
     cluster.rig.kubectl(&[
         "delete",
         kind,

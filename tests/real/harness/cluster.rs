@@ -79,6 +79,15 @@ impl<'a> Cluster<'a> {
         self.claim.text("metadata.name")
     }
 
+    /// The flag with which kubectl picks the resources of this cluster's namespace.
+    pub fn scope(&self) -> String {
+        let flag = match self.rig.flavour {
+            Flavour::Claim => "--selector=crossplane.io/claim-namespace",
+            Flavour::Namespaced => "--namespace",
+        };
+        format!("{flag}={}", self.namespace())
+    }
+
     pub fn namespace(&self) -> &str {
         self.claim.text("metadata.namespace")
     }

@@ -271,15 +271,12 @@ impl Shop {
 
     /// The names of provider-kubernetes's resources for this cluster.
     fn composed(&self) -> String {
-        let (group, scope) = match self.cluster.rig.flavour {
-            Flavour::Claim => (
-                "kubernetes.crossplane.io",
-                "--selector=crossplane.io/claim-namespace",
-            ),
-            Flavour::Namespaced => ("kubernetes.m.crossplane.io", "--namespace"),
+        let group = match self.cluster.rig.flavour {
+            Flavour::Claim => "kubernetes.crossplane.io",
+            Flavour::Namespaced => "kubernetes.m.crossplane.io",
         };
         let kinds = format!("objects.{group},providerconfigs.{group}");
-        let scope = format!("{scope}={}", self.cluster.namespace());
+        let scope = self.cluster.scope();
         self.cluster
             .rig
             .kubectl(&["get", &kinds, &scope, "--output=name"])

@@ -25,8 +25,11 @@ impl World {
                         && !memory.sizes.is_empty()
                         && message.contains("cannot change `node_count`")
                     || memory.raced.contains(&key)
- // After a restart, what is still being made reads Ready.
- || memory.saw_restart && ["NotFound", "not found", "could not be"].iter().any(|it| message.contains(it));
+                    // After a restart, what is still being made reads Ready.
+                    || memory.saw_restart
+                        && ["NotFound", "not found", "could not be"]
+                            .iter()
+                            .any(|it| message.contains(it));
                 ensure!(
                     self,
                     lost_race,

@@ -72,7 +72,7 @@ impl Story {
             story.seed("sys", legacy_pool(vendor, None));
         }
         story.seed("web", legacy_pool(vendor, Some((3, 18))));
-        story.edit_input(json!({"policy": {"allow": ["*"]}}));
+        story.allow_all();
         let account = (vendor == Aks).then(|| json!({"resourceGroup": "old"}));
         story.edit(json!({"adopt": "Observe", "clusterName": "legacy", "account": account}));
         story
@@ -501,7 +501,7 @@ fn with_only_the_claim_left_adoption_is_the_way_back() {
 
         // What `import` writes: the names in the cloud, and each pool's own name from its label.
         let mut shop = lost.lose_control_plane();
-        shop.edit_input(json!({"policy": {"allow": ["*"]}}));
+        shop.allow_all();
         let account = (vendor == Aks).then(|| json!({"resourceGroup": group}));
         shop.edit(json!({"clusterName": cluster.at.name, "account": account}));
         shop.edit_pool("web", json!({"cloudName": web})).take_over();

@@ -223,10 +223,7 @@ fn production_follows_staging_through_two_minors_with_approval_and_a_window() {
         (Gke, Flavour::Claim),
         (Eks, Flavour::Legacy),
     ] {
-        let mut fleet = Story {
-            world: World::new(true),
-            owner: 0,
-        };
+        let mut fleet = Story::empty();
         fleet.apply(vendor, flavour, "team-a/staging", []);
         fleet.settle();
         fleet.apply(vendor, flavour, "team-a/production", []);

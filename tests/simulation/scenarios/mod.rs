@@ -49,13 +49,18 @@ fn with(mut value: Value, change: Value) -> Value {
 }
 
 impl Story {
+    /// A world with no claim in it yet.
+    fn empty() -> Self {
+        Self {
+            world: World::new(true),
+            owner: 0,
+        }
+    }
+
     /// A claim that has just been applied.
     fn new(vendor: Vendor, pools: impl IntoIterator<Item = Value>) -> Self {
         println!("== {vendor:?}");
-        let mut story = Self {
-            world: World::new(true),
-            owner: 0,
-        };
+        let mut story = Self::empty();
         story.apply(vendor, Flavour::Namespaced, "team-a/shop", pools);
         story
     }

@@ -33,10 +33,7 @@ impl Story {
     fn on_existing_cluster(vendor: Vendor) -> Self {
         let mut other = Self::settled(vendor, []);
         let cluster = other.world.cluster(0).unwrap().at.id.clone();
-        let mut story = Self {
-            world: World::new(true),
-            owner: 0,
-        };
+        let mut story = Self::empty();
         story.world.provider.cloud.objects =
             std::mem::take(&mut other.world.provider.cloud.objects);
         story.world.foreign = story.world.provider.cloud.objects.keys().cloned().collect();
@@ -53,10 +50,7 @@ impl Story {
 fn namesakes_get_two_clusters_and_deleting_one_spares_the_other() {
     for vendor in Vendor::ALL {
         for flavour in [Flavour::Namespaced, Flavour::Claim] {
-            let mut teams = Story {
-                world: World::new(true),
-                owner: 0,
-            };
+            let mut teams = Story::empty();
             teams.apply(vendor, flavour, "team-a/shop", [fixed("web")]);
             teams.apply(vendor, flavour, "team-b/shop", [fixed("web")]);
             teams.settle();

@@ -84,7 +84,7 @@ fn a_pool_cannot_be_pinned_above_the_control_plane() {
 fn a_cluster_cannot_move() {
     for vendor in Vendor::ALL {
         let mut shop = Story::settled(vendor, []);
-        shop.edit_input(json!({"policy": {"allow": ["*"]}}));
+        shop.allow_all();
         shop.edit(json!({"location": vendor.locations()[1]}))
             .assert_refused(&["spec.location"]);
         shop.edit(json!({"location": vendor.locations()[0], "clusterName": "other"}))

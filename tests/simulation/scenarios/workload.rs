@@ -78,10 +78,7 @@ const RETIREMENT: [&str; 3] = ["taint web", "drain web", "delete web"];
 fn a_healthy_successor_displaces_the_old_pool_with_nobody_asked() {
     for vendor in Vendor::ALL {
         for flavour in [Flavour::Namespaced, Flavour::Claim] {
-            let mut shop = Story {
-                world: World::new(true),
-                owner: 0,
-            };
+            let mut shop = Story::empty();
             shop.apply(vendor, flavour, "team-a/shop", [fixed("web")]);
             let creation = shop.edit_input(json!({"workloadAccess": {}})).settle();
             assert!(

@@ -6,7 +6,7 @@ use super::change::Difference;
 use super::observed::{Observed, Seen};
 use super::steps::{self, Step};
 use super::wishes::{Wish, Wishes};
-use super::{Job, adopt, fields, manifest, supports};
+use super::{Job, adopt, fields, manifest, retry, supports};
 use crate::api::{Object, PoolName, Version};
 use crate::cloud::{Kind, Unset};
 use crate::planner::{Action, Class, Order, Plan, Reach};
@@ -21,6 +21,8 @@ pub struct Sent<'a> {
     /// Its `apiVersion`, name and `resourceVersion`, if it was observed.
     pub observed: Option<(&'a str, &'a str, Option<&'a str>)>,
     pub is_ready: bool,
+    /// The record that a retry of its creation may be running with, if it was drafted afresh.
+    pub retried: Option<Box<Record>>,
 }
 
 #[derive(Default)]
@@ -119,6 +121,9 @@ pub fn carry_out<'a>(
         .resources
         .extend(cluster.map(|cluster| (CLUSTER_KEY.to_owned(), cluster)));
     supports::carry_out(&mut applier, supports, &needed, plan, cluster_runs);
+    for sent in applier.outgoing.resources.values_mut() {
+        retry::hold_edit(job, sent);
+    }
     applier.outgoing
 }
 
@@ -188,9 +193,12 @@ impl<'a> Applier<'a, '_> {
                 record: draft(wish, *paused, version.clone(), *floor),
                 observed: None,
                 is_ready: false,
+                retried: None,
             },
             (None, ..) => return None,
             (Some(mut seen), action, wish) => {
+                let mut retried = None;
+                seen.record.stopped = false;
                 match (action, wish) {
                     (
                         Some(Action::Draft {
@@ -201,6 +209,7 @@ impl<'a> Applier<'a, '_> {
                         Some(wish),
                     ) => {
                         let record = draft(wish, *paused, version.clone(), *floor);
+                        retried = retry::may_be_running(&seen).then(|| seen.record.clone().into());
                         self.redraft(&mut seen, record);
                     }
                     // What is only watched follows the claim at once.
@@ -230,6 +239,7 @@ impl<'a> Applier<'a, '_> {
                     record: seen.record,
                     observed,
                     is_ready,
+                    retried,
                 }
             }
         };

@@ -100,7 +100,7 @@ pub fn provider_spec(cloud: &dyn Cloud, kind: &Kind, record: &Record) -> Provide
 /// Late initialization would copy a removed taint or bound back into the spec, so it is off where it can be.
 fn policies(record: &Record) -> Vec<&'static str> {
     let mut policies = vec!["Observe"];
-    if record.access != Access::Observe {
+    if record.access != Access::Observe && !record.stopped {
         policies.extend(["Create", "Update"]);
         policies.extend(is_deletable(record).then_some("Delete"));
         policies.extend((record.access == Access::ManageAndLearn).then_some("LateInitialize"));

@@ -15,6 +15,7 @@ mod progress;
 mod recover;
 mod refusals;
 mod response;
+mod retry;
 mod status;
 mod steps;
 mod supports;

@@ -46,6 +46,8 @@ pub struct Signals<'a> {
     pub unsynced: Option<&'a str>,
     /// The last operation's failure, and what tells it from others.
     pub failure: Option<(Digest, &'a str)>,
+    /// The last operation succeeded, whether or not its object has been read since.
+    pub has_succeeded: bool,
     /// The provider has not looked at the newest spec yet.
     pub is_behind: bool,
     /// The provider has not looked at it at all, as after a restore from backup.
@@ -197,11 +199,11 @@ impl<'a> Observed<'a> {
             unit: Unit::default(),
             ..*cluster
         };
-        self.pools
-            .entry(name)
-            .or_default()
-            .entry(Serial::FIRST)
-            .or_insert(Box::new(seen));
+        let generations = self.pools.entry(name).or_default();
+        // An edit that came too late for the cluster may have drafted it a resource of its own.
+        if (generations.get(&Serial::FIRST)).is_none_or(|own| own.record.paused) {
+            generations.insert(Serial::FIRST, Box::new(seen));
+        }
         Ok(())
     }
 
@@ -245,12 +247,13 @@ impl Seen<'_> {
         self.facts.id.is_some() || self.signals.ready
     }
 
-    /// Nothing of it is in the cloud, and no operation of the provider's is about to put it there.
+    /// Nothing of it is in the cloud, and only a [retry](super::retry) could be putting it there.
     pub fn is_blank(&self) -> bool {
         let is_stopped =
             self.record.paused || self.signals.unsynced.is_some() || self.signals.failure.is_some();
         is_stopped
             && !self.exists()
+            && !self.signals.has_succeeded
             && !self.record.born
             && self.metadata.deletion_timestamp.is_none()
     }
@@ -297,6 +300,7 @@ impl<'a> Signals<'a> {
                     last.message,
                 )
             }),
+            has_succeeded: find("LastAsyncOperation").is_some_and(|last| last.status == "True"),
             is_silent: conditions.is_empty(),
             is_behind: synced
                 .and_then(|synced| synced.observed_generation)

@@ -62,7 +62,8 @@ pub fn carry_out<'a>(
             action: Action::Drop,
             turn: None,
         };
-        let order = (!may_be_needed && !seen.record.undeletable).then_some(&drop);
+        let is_deletable = !seen.record.undeletable && !seen.record.stopped;
+        let order = (!may_be_needed && is_deletable).then_some(&drop);
         let target = Target {
             key,
             subject: key,

@@ -41,7 +41,14 @@ impl World {
             {
                 continue;
             }
-            let shown = reconcile(cloud, resource, &cluster, &offered);
+            let annotation = text(&resource["metadata"]["annotations"][record::RECORD_ANNOTATION]);
+            let record: Record = record::decode(annotation).unwrap_or_default();
+            if record.stopped {
+                resource["status"]["conditions"] =
+                    json!([{"type": "Synced", "status": "False", "message": "it does not exist"}]);
+                continue;
+            }
+            let shown = reconcile(cloud, resource, &record, &cluster, &offered);
             if key == CLUSTER_KEY {
                 cluster.clone_from(&shown);
             }
@@ -75,17 +82,21 @@ impl World {
 }
 
 /// The resource's next `atProvider`.
-fn reconcile(cloud: &dyn Cloud, resource: &Value, cluster: &Object, offered: &[Version]) -> Object {
+fn reconcile(
+    cloud: &dyn Cloud,
+    resource: &Value,
+    record: &Record,
+    cluster: &Object,
+    offered: &[Version],
+) -> Object {
     let (metadata, spec) = (&resource["metadata"], &resource["spec"]);
     let mut shown = resource["status"]["atProvider"].clone();
-    let annotation = text(&metadata["annotations"][record::RECORD_ANNOTATION]);
-    let record: Record = record::decode(annotation).unwrap_or_default();
     if shown["id"].is_null() {
         shown = spec["initProvider"].clone();
     } else if record.access == Access::Observe {
         return serde_json::from_value(shown).unwrap_or_default();
     }
-    for path in pending(cloud, &record) {
+    for path in pending(cloud, record) {
         if path.iter().fold(&shown, |value, key| &value[key]) != &Value::Null {
             json_patch::merge(&mut shown, &nest(&path, Value::Null));
         }

@@ -38,6 +38,9 @@ pub struct Record {
     pub undeletable: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
+    /// Sent with the Observe policy alone, to end the retries of its creation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stopped: bool,
     /// Whether it was ever seen in the cloud.
     #[serde(default, skip_serializing_if = "is_default")]
     pub born: bool,

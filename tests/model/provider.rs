@@ -75,7 +75,7 @@ impl Pass {
     }
 
     fn failure(&mut self, now: Timestamp, action: Action, cause: &str) {
-        let verb = format!("{action:?}").to_lowercase();
+        let verb = verb(action);
         let message = match cause.starts_with("refuse to update") {
             true => format!("async {verb} failed: {cause}"),
             false => format!("async {verb} failed: failed to {verb} the resource: {cause}"),
@@ -85,10 +85,15 @@ impl Pass {
         self.error(now, &format!("{verb} failed: {message}"));
     }
 
-    fn has_failed(&self) -> bool {
+    fn last_failure(&self) -> Option<String> {
         let mut conditions = self.status.list("conditions").iter();
-        conditions.any(|c| c["type"] == "LastAsyncOperation" && c["status"] == "False")
+        let last = conditions.find(|c| c["type"] == "LastAsyncOperation" && c["status"] == "False");
+        Some(last?.text("message").into())
     }
+}
+
+fn verb(action: Action) -> String {
+    format!("{action:?}").to_lowercase()
 }
 
 /// A background operation, which lives only in the provider's memory.
@@ -307,14 +312,16 @@ impl Provider {
 
         let Some(action) = action else {
             // A read that finds no diff clears the failure, even of a pool that is broken.
-            if pass.has_failed() {
+            if pass.last_failure().is_some() {
                 pass.set(self.now, "LastAsyncOperation", true, "Success", "");
             }
             pass.synced(self.now);
             return Ok(());
         };
-        if !pass.has_failed() {
-            pass.synced(self.now);
+        // Starting an operation returns the last one's error.
+        match pass.last_failure() {
+            Some(message) => pass.error(self.now, &format!("{} failed: {message}", verb(action))),
+            None => pass.synced(self.now),
         }
         let progress = self.begin(kind, action, &at, &with_provider_tags(kind, resource));
         if assigned.is_some() && matches!(progress, Progress::Running) {

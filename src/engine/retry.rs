@@ -1,0 +1,36 @@
+//! A creation that failed takes any edit in place, but the provider keeps retrying, and a retry with
+//! the old values may be about to succeed. So the edit waits while the provider may only observe:
+//! that ends the retries, and makes it say whether the last one left anything.
+
+use super::Job;
+use super::apply::Sent;
+use super::manifest;
+use super::observed::Seen;
+use crate::record::Record;
+
+/// How the provider's error begins while it is still trying. Once it only reads, that changes.
+const CREATION_ERROR: &str = "create failed";
+
+pub fn may_be_running(seen: &Seen) -> bool {
+    let error = seen.signals.unsynced;
+    seen.signals.failure.is_some() && error.is_none_or(|error| error.starts_with(CREATION_ERROR))
+}
+
+/// Sends what a retry is creating once more, in place of a record that asks for anything else.
+pub fn hold_edit(job: &Job, sent: &mut Sent) {
+    let Some(retried) = sent.retried.take() else {
+        return;
+    };
+    let asks = |record: &Record| {
+        let spec = manifest::provider_spec(job.cloud, sent.kind, record);
+        let place = (record.cloud_name.clone(), record.rest.clone());
+        (spec.for_provider, spec.init_provider, place, record.access)
+    };
+    if asks(&retried) != asks(&sent.record) {
+        sent.record = Record {
+            stopped: true,
+            undeletable: sent.record.undeletable,
+            ..*retried
+        };
+    }
+}

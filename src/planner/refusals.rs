@@ -112,8 +112,17 @@ fn of_wanted(
         false => (world.version().unwrap_or(ceiling), world.limits.skew),
     };
     let oldest = Version::of_minor(base.minor.saturating_sub(reach));
-    let is_new = !is_known && pool.generations.is_empty()
-        || pool.generations.values().all(|g| g.unit.blank) && !pool.generations.is_empty();
+    // A pool that the control plane has passed since it was accepted is built there, rather than not at all.
+    let was_accepted = |unit: &Unit| {
+        let cluster = world.control_plane.unit.as_ref();
+        world.limits.born_at_control_plane
+            && unit.asked.as_ref() == Some(pin)
+            && cluster.is_some_and(|cluster| cluster.asked.as_ref() == asked)
+    };
+    let is_new = match pool.generations.is_empty() {
+        true => !is_known,
+        false => (pool.generations.values()).all(|g| g.unit.blank && !was_accepted(&g.unit)),
+    };
     let running = serving.and_then(|generation| generation.unit.version.as_ref());
     let is_replaced_to_upgrade =
         wanted.is_replaced_by(Class::Rolling) && running.is_some_and(|it| !it.satisfies(pin));

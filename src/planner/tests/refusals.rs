@@ -15,6 +15,13 @@ impl Case {
     fn far_behind(self) -> Self {
         self.refusals().at("web", "1.30").pin("web", "1.30")
     }
+
+    /// Held, with the versions of the last valid claim.
+    fn passed_while_held(mut self, born_at_control_plane: bool) -> Self {
+        self.world.limits.born_at_control_plane = born_at_control_plane;
+        let held = self.far_behind().is("web", State::Paused).asks("1.33");
+        held.asked("web", "1.30").asked("cluster", "1.33")
+    }
 }
 
 rules! {
@@ -42,6 +49,10 @@ rules! {
     or_a_strategy_that_replaces: .far_behind().strategy("web", Strategy::Replace) => "",
     a_new_one_may_not: .refusals().add("job").pin("job", "1.30") => "job TooOldToCreate",
     nor_one_that_is_held: .far_behind().is("web", State::Paused) => "web TooOldToCreate",
+    unless_it_was_accepted: .passed_while_held(true) => "",
+    and_its_pin_is_the_same: .passed_while_held(true).pin("web", "1.31") => "web TooOldToCreate",
+    and_the_clusters_version: .passed_while_held(true).asks("1.34") => "web TooOldToCreate",
+    and_pools_take_the_control_planes: .passed_while_held(false) => "web TooOldToCreate",
     nor_a_successor: .far_behind().change("web", Replacing) => "web TooOldToCreate",
     nor_one_for_a_version: .far_behind().at("web", "1.29").strategy("web", Strategy::Replace) => "web TooOldToCreate",
     though_a_pool_may_roll_there: .far_behind().at("web", "1.29") => "",

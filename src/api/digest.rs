@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest as _, Sha256};
 
 use super::Object;
 
@@ -17,9 +17,9 @@ impl Digest {
         let mut json = Vec::with_capacity(512);
         // Only a map whose keys are not text can fail, and none is hashed.
         let _ = serde_json::to_writer(&mut json, value);
-        let hash = Sha256::digest(json);
+        let hash = digest(&SHA256, &json);
         Self(
-            hash[..6]
+            hash.as_ref()[..6]
                 .iter()
                 .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
         )

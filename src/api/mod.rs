@@ -18,7 +18,7 @@ pub use claim::*;
 pub use digest::{Digest, FieldDigests};
 pub use fault::{Fault, Faults};
 pub use input::*;
-pub use names::{DottedPath, Owner, PoolName};
+pub use names::{DottedPath, Owner, PoolName, is_within};
 pub use pool::*;
 pub use resolve::{Claim, Pool};
 pub use shape::{nearest, schema_of};

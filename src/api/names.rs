@@ -71,6 +71,12 @@ pub trait DottedPath {
     fn take(&mut self, path: &str) -> Option<Value>;
 }
 
+/// Whether the dotted `path` is `outer` or lies below it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 impl DottedPath for Object {
     fn at(&self, path: &str) -> Option<&Value> {
         match (self.get(path), path.split_once('.')) {

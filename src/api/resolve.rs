@@ -155,7 +155,7 @@ impl Claim {
                 claim.pools.extend(pool);
             }
         }
-        claim.pools.sort_by(|a, b| a.name.cmp(&b.name));
+        claim.pools.sort_by_cached_key(|pool| pool.name.clone());
         claim.pools_complete = !faults.is_unreadable(&claim.path("nodePools"))
             && listed.is_none_or(|listed| listed == claim.pools.len());
         validate::check(&claim, input, faults);

@@ -7,7 +7,9 @@ use super::home::is_set;
 use super::observed::{Observed, Seen};
 use super::wishes::{Wish, Wishes};
 use super::{Job, fields};
-use crate::api::{DottedPath, Faults, GUARDED_FIELDS, Object, Policy, PoolName, Version};
+use crate::api::{
+    DottedPath, Faults, GUARDED_FIELDS, Object, Policy, PoolName, Version, is_within,
+};
 
 /// Fields of the cluster that a pool could undo, each with the pool's field. A lock binds both.
 const POOL_COUNTERPARTS: [(&str, &str); 4] = [
@@ -284,11 +286,6 @@ fn breach_message(rule: &str, what: &str) -> String {
     format!(
         "{what} (policy.{rule}); change it, or ask the platform team, who can lift that rule in the Composition's Input"
     )
-}
-
-fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// Lists of a pool are sorted when it is read, so their order cannot count.

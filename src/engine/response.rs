@@ -114,18 +114,12 @@ pub fn compose(
             plain.push(secret(job, &kubeconfig));
         }
     }
-    let managed = outgoing.resources.iter().map(|(key, sent)| {
-        (
-            key,
-            manifest::managed(job, key, sent, (key == CLUSTER_KEY).then_some(&plan.ledger)),
-            sent.is_ready,
-        )
+    let managed = outgoing.resources.into_iter().map(|(key, sent)| {
+        let (is_ready, ledger) = (sent.is_ready, (key == CLUSTER_KEY).then_some(&plan.ledger));
+        (manifest::managed(job, &key, &sent, ledger), key, is_ready)
     });
-    for (key, resource, is_ready) in managed.chain(
-        plain
-            .iter()
-            .map(|plain| (&plain.key, plain.write(job), true)),
-    ) {
+    let plain = plain.into_iter().map(|it| (it.write(job), it.key, true));
+    for (resource, key, is_ready) in managed.chain(plain) {
         let resource = Resource {
             resource: resource?,
             ready: readiness(is_ready).into(),

@@ -10,7 +10,7 @@ use super::observed::{Observed, Seen};
 use super::{Job, fields};
 use crate::api::{
     Adopt, Digest, DottedPath, Faults, FieldDigests, Mode, Object, Pool, PoolName,
-    ProviderConfigKind, Size, Version,
+    ProviderConfigKind, Size, Version, is_within,
 };
 use crate::cloud::{Context, Draft, Kind, Support, Timing};
 use crate::planner::Class;
@@ -265,7 +265,7 @@ fn disruptive<'a>(kind: &Kind, own: &'a Object) -> Vec<(&'a String, &'a Value)> 
         let mut fields = kind
             .fields
             .iter()
-            .filter(|it| it.claim.split('.').next() == Some(name))
+            .filter(|it| is_within(it.claim, name))
             .peekable();
         STEERING_FIELDS.contains(&name)
             || name != "overrides"

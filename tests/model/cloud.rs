@@ -92,6 +92,12 @@ impl Object {
     pub fn action(&self) -> Option<Action> {
         self.operation.as_ref().map(|running| running.change.action)
     }
+
+    /// It is still being made, yet reads Ready, since the provider restarted and forgot that.
+    pub fn is_half_made(&self) -> bool {
+        let running = self.operation.as_ref();
+        running.is_some_and(|it| it.unattended && it.change.action == Action::Create)
+    }
 }
 
 pub struct Cloud {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::claim::{Claim, Vendor};
+use crate::claim::{Claim, Vendor, pool_of};
 use crate::model::json::Json;
 use crate::model::{Role, Version};
 use crate::world::{World, trace};
@@ -186,19 +186,23 @@ impl World {
         let cloud = &mut self.provider.cloud;
         cloud.patches = 0..=newest_patch.max(version.patch);
         cloud.drift(&id, |state| state.version = version);
-        for id in moved {
-            cloud.drift(&id, |state| state.node_version = version);
+        for id in &moved {
+            cloud.drift(id, |state| state.node_version = version);
         }
-        self.composites[owner].memory.saw_auto_upgrade = true;
+        let memory = &mut self.composites[owner].memory;
+        memory.saw_auto_upgrade = true;
+        memory.moved_unasked.extend(moved);
     }
 
     pub fn restart_provider(&mut self) {
         trace!(self, "provider: restarts");
         self.provider.restart();
         self.poll();
-        self.composites
-            .iter_mut()
-            .for_each(|composite| composite.memory.saw_restart = true);
+        let mut objects = self.provider.cloud.objects.values();
+        let is_any_half_made = objects.any(|it| it.is_half_made() && it.kind.role() != Role::Pool);
+        for composite in &mut self.composites {
+            composite.memory.saw_half_made_dependency |= is_any_half_made;
+        }
     }
 
     /// Deletes the resources of a pool, or with `in_cloud` the pool itself, behind everyone's back.
@@ -210,13 +214,15 @@ impl World {
             self,
             "user: deletes {key} by hand, in the cloud: {in_cloud}"
         );
-        self.composites[owner].memory.saw_tampering = true;
-        match self
-            .store
-            .objects
-            .get(&id)
-            .and_then(|stored| stored.cloud_id.clone())
+        let subject = pool_of(key).map_or(key, |(name, _)| name);
+        let cloud_id = (self.store.objects.get(&id)).and_then(|stored| stored.cloud_id.clone());
+        let memory = &mut self.composites[owner].memory;
+        memory.deleted_by_hand.insert(subject.into());
+        if let Some(object) = (cloud_id.as_ref()).and_then(|id| self.provider.cloud.objects.get(id))
         {
+            memory.note_size(&object.at.id, object.state.nodes);
+        }
+        match cloud_id {
             Some(cloud_id) if in_cloud => self.provider.cloud.erase(&cloud_id),
             _ => self.store.delete(&id, false),
         }

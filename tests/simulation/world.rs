@@ -230,9 +230,7 @@ impl World {
                         "cloud: {:?} of {} ends: {fate:?}", change.action, change.at.name
                     );
                     if *fate != Fate::Succeeds {
-                        self.composites
-                            .iter_mut()
-                            .for_each(|c| c.memory.saw_failure = true);
+                        self.note_setback(&change.at.id);
                     }
                 }
                 Event::Refused(action, at, refusal) => {
@@ -240,11 +238,18 @@ impl World {
                         self,
                         "cloud: refuses {action:?} of {}: {refusal:?}", at.name
                     );
+                    self.note_setback(&at.id);
                 }
             }
             if let Some(id) = cause {
                 self.judge_event(id, &event);
             }
+        }
+    }
+
+    fn note_setback(&mut self, id: &str) {
+        for composite in &mut self.composites {
+            composite.memory.setbacks.insert(id.into());
         }
     }
 

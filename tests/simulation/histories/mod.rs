@@ -14,7 +14,6 @@ use serde_json::Value;
 
 use crate::claim::Vendor;
 use crate::composite::Flavour;
-use crate::judge::LOST_RACE;
 use crate::workload::Trouble;
 use crate::world::Weather;
 
@@ -91,7 +90,9 @@ fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
 
 #[test]
 fn histories_that_once_found_a_fault_pass() {
-    for seed in [400, 993, 8201, 11663, 28589, 31824, 46418, 46675, 62862] {
+    for seed in [
+        400, 993, 8201, 11663, 28589, 31824, 46418, 46675, 62862, 66276, 78227, 91375, 96626,
+    ] {
         assert_eq!(History::generate(seed).violation(), None, "seed {seed}");
     }
 }
@@ -106,12 +107,9 @@ fn play_many(generate: fn(u64) -> History, quick_set: u64) {
             && seed < first + count
             && failures.lock().unwrap().len() < MAX_FAILURES
         {
-            match generate(seed).violation() {
-                Some(violation) if violation == LOST_RACE => {
-                    println!("cut short, {seed}: {violation}")
-                }
-                Some(violation) => drop(failures.lock().unwrap().insert(seed, violation)),
-                None => {}
+            if let Some(violation) = generate(seed).violation() {
+                println!("seed {seed}: {violation}");
+                failures.lock().unwrap().insert(seed, violation);
             }
         }
     };
@@ -122,9 +120,6 @@ fn play_many(generate: fn(u64) -> History, quick_set: u64) {
     });
 
     let failures = failures.into_inner().unwrap();
-    for (seed, violation) in &failures {
-        println!("seed {seed}: {violation}");
-    }
     if let Some((seed, violation)) = failures.first_key_value() {
         println!("\nFIRST_SEED={seed} HISTORIES=1 repeats the first, which shrinks to:\n");
         generate(*seed).shrink(violation).play(true);

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use jiff::SignedDuration;
 use serde_json::Value;
 
+use super::ensure;
 use super::spelling::parse;
-use super::{LOST_RACE, ensure};
 use crate::claim::{Wanted, pool_of};
 use crate::model::json::{Json, same};
 use crate::model::{Role, is_paused};
@@ -22,12 +22,8 @@ impl World {
         let vendor = self.composites[owner].vendor;
         let mut disrupted = BTreeSet::new();
         for stored in self.store.owned(owner) {
-            let has_raced = self.composites[owner].memory.raced.contains(&stored.key);
             let is_deleted_by_hand = is_terminating(stored.value()) && !stored.is_dropped;
-            let Some(object) = self
-                .object(stored)
-                .filter(|_| !has_raced && !is_deleted_by_hand)
-            else {
+            let Some(object) = self.object(stored).filter(|_| !is_deleted_by_hand) else {
                 continue;
             };
             let running = object
@@ -89,23 +85,6 @@ impl World {
         let new = self.store.objects[id].current.clone();
         let cloud_id = self.provider.locate(&new.value);
         let old_value = old.as_ref().map_or(&Value::Null, |(_, old, _)| &old.value);
-        let has_failed = |it: &Value| it["type"] == "LastAsyncOperation" && it["status"] == "False";
-        if old_value.list("status.conditions").iter().any(has_failed)
-            && !old_value.has("status.atProvider.id")
-            && old_value["spec"] != new.value["spec"]
-        {
-            let has_zones = |it: &Value| it.has("spec.forProvider.nodeLocations");
-            let is_past_mending = ["cluster", "resource-group"].contains(&key)
-                || has_zones(old_value) != has_zones(&new.value);
-            if is_past_mending
-                && old
-                    .as_ref()
-                    .is_some_and(|(.., in_cloud)| in_cloud.is_some())
-            {
-                self.fail(LOST_RACE.into());
-            }
-            self.composites[owner].memory.raced.insert(key.into());
-        }
         if self.is_verbose {
             let mut changes = Vec::new();
             list_changes("", &old_value["spec"], &new.value["spec"], &mut changes);
@@ -174,7 +153,7 @@ impl World {
             limit.unwrap_or(1).max(1)
         };
         // A system pool that was deleted and failed to come back is replaced out of turn.
-        let rescues = u64::from(memory.saw_tampering && memory.saw_failure);
+        let rescues = u64::from(memory.has_lost_a_system_pool() && !memory.setbacks.is_empty());
         ensure!(
             self,
             disrupted.len() as u64 <= limit + rescues,
@@ -223,7 +202,7 @@ impl World {
     pub(super) fn judge_gates(&self, owner: usize, subject: &str) {
         let memory = &self.composites[owner].memory;
         let is_edit_the_cause =
-            memory.has_stood_still && !memory.saw_auto_upgrade && !memory.saw_tampering;
+            memory.has_stood_still && !memory.saw_auto_upgrade && !memory.has_lost(subject);
         let causes = &memory.claims[usize::from(is_edit_the_cause)..];
         ensure!(
             self,

@@ -1,13 +1,16 @@
 //! When a resource may be left out of a response, which deletes it.
 
+use std::rc::Rc;
+
 use jiff::SignedDuration;
 
 use super::ensure;
+use super::spelling::is_ready;
 use crate::claim::{Vendor, pool_of};
 use crate::crossplane::Observed;
 use crate::model::json::Json;
-use crate::model::{Role, role_of};
-use crate::store::is_terminating;
+use crate::model::{Role, may, role_of};
+use crate::store::{Snapshot, is_terminating};
 use crate::world::{Live, World};
 
 impl World {
@@ -28,7 +31,9 @@ impl World {
             let existed = observed
                 .keys()
                 .any(|key| pool_of(key).is_some_and(|(n, _)| n == name));
-            let is_due = composite.response.holds("SpecValid")
+            // A new default pool waits with its cluster, until the retries of that have ended.
+            let is_held = inline.is_some() && !may(&desired["cluster"].value, "Create");
+            let is_due = composite.response.holds("SpecValid") && (existed || !is_held)
                 || existed && memory.always(|w| w.pools.contains_key(name));
             let is_renamed_inline = inline.is_some() && memory.wanted().pool(name).has("cloudName");
             ensure!(
@@ -53,19 +58,22 @@ impl World {
             let pools = self.pools(owner);
             let dropped = pools.iter().find(|live| live.stored.key == *key);
             // Nothing is lost with a pool that is already going, never came up, or does not work.
-            let was_stillborn = memory.saw_failure && !seen.value.has("status.atProvider.id");
+            let was_stillborn = |live: &Live| {
+                memory.setbacks.contains(&live.object.at.id)
+                    && !seen.value.has("status.atProvider.id")
+            };
             if let Some(dropped) = dropped.filter(|live| {
-                !was_stillborn
+                !was_stillborn(live)
                     && live.is_up()
                     && !live.object.broken
                     && !is_terminating(live.stored.value())
             }) {
-                self.judge_drop(owner, dropped, &pools);
+                self.judge_drop(owner, dropped, &pools, observed);
             }
         }
     }
 
-    fn judge_drop(&self, owner: usize, dropped: &Live, pools: &[Live]) {
+    fn judge_drop(&self, owner: usize, dropped: &Live, pools: &[Live], observed: &Observed) {
         let composite = &self.composites[owner];
         let (memory, name, key) = (
             &composite.memory,
@@ -79,8 +87,7 @@ impl World {
         };
         let others: Vec<_> = pools.iter().filter(stays).collect();
         let sibling = others.iter().find(|live| live.name == name);
-        if sibling.is_some_and(|elder| elder.generation < dropped.generation)
-            || memory.saw_tampering
+        if sibling.is_some_and(|elder| elder.generation < dropped.generation) || memory.joined_late
         {
             return;
         }
@@ -97,7 +104,9 @@ impl World {
         let is_system = |name: &str| memory.ever(|wanted| wanted.is_system(name));
         let has_system = others
             .iter()
-            .any(|live| is_system(&live.name) && (live.is_up() || memory.saw_restart));
+            .any(|live| is_system(&live.name) && (live.is_up() || live.object.is_half_made()))
+            || (memory.deleted_by_hand.iter())
+                .any(|lost| is_system(lost) && self.is_lost_unseen(owner, lost, observed));
         ensure!(
             self,
             has_system || !is_system(name),
@@ -130,9 +139,26 @@ impl World {
                     );
                 }
             }
-        } else if !memory.ever(|wanted| wanted.pool(name).at("upgrade.strategy") == "DeleteFirst") {
+        } else if !memory.ever(|wanted| wanted.pool(name).at("upgrade.strategy") == "DeleteFirst")
+            && !self.is_lost_unseen(owner, name, observed)
+        {
             self.judge_evidence(owner, dropped, sibling.copied());
         }
+    }
+
+    /// Whether a generation was deleted by hand, and what the function observes does not show it yet.
+    fn is_lost_unseen(&self, owner: usize, name: &str, observed: &Observed) -> bool {
+        let pools = self.pools(owner);
+        let misleads = |(key, seen): (&String, &Rc<Snapshot>)| {
+            let is_there = |live: &Live| {
+                live.stored.key == *key && live.is_up() && !is_terminating(live.stored.value())
+            };
+            pool_of(key).is_some_and(|(pool, _)| pool == name)
+                && is_ready(&seen.value)
+                && !is_terminating(&seen.value)
+                && !pools.iter().any(is_there)
+        };
+        self.composites[owner].memory.has_lost(name) && observed.iter().any(misleads)
     }
 
     fn judge_evidence(&self, owner: usize, dropped: &Live, successor: Option<&Live>) {

@@ -29,9 +29,6 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// Ends a history without failing it: nothing is promised from there on.
-pub const LOST_RACE: &str = "an edit met the retry of a failed creation";
-
 /// What has happened to one claim since its cluster last stood still.
 #[derive(Default)]
 pub struct Memory {
@@ -45,15 +42,20 @@ pub struct Memory {
     sizes: BTreeMap<String, BTreeSet<u64>>,
     /// When each pool's creation began, by key.
     created: BTreeMap<String, Timestamp>,
-    /// Keys that were edited after their creation failed, while the provider's retry may just succeed.
-    raced: BTreeSet<String>,
     was_in_window: bool,
-    was_ready: bool,
-    pub saw_failure: bool,
-    pub saw_busy_cloud: bool,
-    pub saw_restart: bool,
-    pub saw_tampering: bool,
+    pub was_ready: bool,
+    /// The judge did not see the edits that led to the first claim.
+    pub joined_late: bool,
+    /// The cloud moved the control plane unasked.
     pub saw_auto_upgrade: bool,
+    /// The ids in the cloud of the pools that moved with it.
+    pub moved_unasked: BTreeSet<String>,
+    /// The ids of the objects on which an operation failed, or was refused for now.
+    pub setbacks: BTreeSet<String>,
+    /// The provider restarted while something that others need was being made, which then read Ready.
+    pub saw_half_made_dependency: bool,
+    /// The names of the pools, or the keys, that were deleted behind the function's back.
+    pub deleted_by_hand: BTreeSet<String>,
 }
 
 impl Memory {
@@ -105,8 +107,18 @@ impl Memory {
     fn is_single_edit(&self) -> bool {
         self.has_stood_still
             && self.claims.len() == 2
-            && !self.saw_tampering
+            && self.deleted_by_hand.is_empty()
             && !self.saw_auto_upgrade
+    }
+
+    /// Whether somebody deleted this pool, or the cluster around it.
+    fn has_lost(&self, pool: &str) -> bool {
+        self.deleted_by_hand.contains(pool) || self.deleted_by_hand.contains("cluster")
+    }
+
+    fn has_lost_a_system_pool(&self) -> bool {
+        let is_system = |name: &String| self.ever(|wanted| wanted.is_system(name));
+        self.has_lost("cluster") || self.deleted_by_hand.iter().any(is_system)
     }
 
     pub fn has_always_seen_nodes(&self) -> bool {

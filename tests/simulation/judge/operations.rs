@@ -18,35 +18,24 @@ impl World {
         match event {
             _ if composite.is_deleted => {}
             Event::Refused(action, _, Refusal::Invalid(message)) => {
-                // The function cannot know of a move that the provider has not shown it yet.
-                let lost_race = memory.saw_auto_upgrade
-                    && (message.contains("ersion") || message.contains("downgraded"))
-                    || !memory.has_stood_still
-                        && !memory.sizes.is_empty()
-                        && message.contains("cannot change `node_count`")
-                    || memory.raced.contains(&key)
-                    // After a restart, what is still being made reads Ready.
-                    || memory.saw_restart
-                        && ["NotFound", "not found", "could not be"]
-                            .iter()
-                            .any(|it| message.contains(it));
+                // The function cannot know what the provider has not shown it.
+                let says = |words: &[&str]| words.iter().any(|it| message.contains(it));
+                let lost_race = memory.saw_auto_upgrade && says(&["ersion", "downgraded"])
+                    || memory.saw_half_made_dependency
+                        && *action == Action::Create
+                        && says(&["NotFound", "not found", "could not be"]);
                 ensure!(
                     self,
                     lost_race,
                     "the cloud refuses to {action:?} {key}: {message}"
                 );
             }
-            Event::Refused(..) => self.composites[owner].memory.saw_busy_cloud = true,
             Event::Operation(Stage::Started, change) => {
                 if let Some(pool) = &change.pool_after {
                     let inline = pool.labels.get(POOL_LABEL).unwrap_or(&pool.name);
                     let name = pool_of(&key).map_or(inline.as_str(), |(name, _)| name);
                     self.judge_succession(owner, name, change, pool);
-                    if let Some(before) = change
-                        .pool_before
-                        .as_ref()
-                        .filter(|_| !memory.raced.contains(&key))
-                    {
+                    if let Some(before) = &change.pool_before {
                         self.judge_roll(owner, name, change, before, pool);
                         self.judge_resize(owner, name, change, before, pool);
                     }
@@ -67,11 +56,7 @@ impl World {
                     let is_used = users.any(|live| {
                         live.object.state.fields.at("launchTemplate.name") == &change.at.name
                     });
-                    ensure!(
-                        self,
-                        !is_used || memory.saw_tampering,
-                        "{key} is deleted under a group that stays"
-                    );
+                    ensure!(self, !is_used, "{key} is deleted under a group that stays");
                 }
             }
             _ => {}
@@ -95,12 +80,12 @@ impl World {
         {
             return;
         }
-        if change.action == Action::Create && !memory.saw_failure {
+        if change.action == Action::Create {
             self.judge_gates(owner, name);
         }
         if memory.always(|wanted| wanted.pool(name).has("autoscaling"))
             && !elder.object.broken
-            && !memory.saw_tampering
+            && !memory.has_lost(name)
         {
             let sizes = memory
                 .sizes
@@ -127,7 +112,7 @@ impl World {
         let memory = &composite.memory;
         ensure!(
             self,
-            after.version >= before.version || memory.saw_auto_upgrade,
+            after.version >= before.version || memory.moved_unasked.contains(&change.at.id),
             "invariant 4: {name} is downgraded"
         );
         if !change.rolls || after.version < before.version {
@@ -153,7 +138,7 @@ impl World {
             );
             ensure!(
                 self,
-                !is_reshaped || memory.saw_failure || memory.saw_busy_cloud,
+                !is_reshaped || memory.setbacks.contains(&change.at.id),
                 "invariant 4: the version of {name} has no step of its own"
             );
             let is_due = memory.is_single_edit()
@@ -181,7 +166,6 @@ impl World {
         let is_clamped = match composite.vendor {
             Vendor::Aks => before.nodes < min && after.nodes == min,
             Vendor::Gke => false,
-            Vendor::Eks if memory.saw_tampering => true,
             // The size comes from a reading that may be old, and stays until the bounds show.
             Vendor::Eks => {
                 let sizes = memory.sizes.get(&change.at.id).into_iter().flatten();

@@ -74,7 +74,7 @@ impl World {
                 self.judge_release(key, role, &desired.value, observed);
                 self.judge_versions(owner, key, role, &desired.value, observed);
                 self.judge_size(owner, key, role, &desired.value, seen);
-                self.judge_protection(owner, key, &desired.value);
+                self.judge_protection(owner, key, &desired.value, observed);
             } else if let Some(name) = desired.value.at("spec.of.resourceRef.name").as_str() {
                 let is_there = composite
                     .desired
@@ -224,11 +224,21 @@ impl World {
         );
     }
 
-    fn judge_protection(&self, owner: usize, key: &str, sent: &Value) {
+    fn judge_protection(&self, owner: usize, key: &str, sent: &Value, observed: &Observed) {
         let memory = &self.composites[owner].memory;
         let is_protected = memory.always(|wanted| wanted.spec.flag("deletionProtection"));
-        // After an edit, a pool and what serves it may be about to go.
-        let may_go = key != "cluster" && (memory.claims.len() > 1 || memory.saw_auto_upgrade);
+        let may_go = match pool_of(key) {
+            Some((name, _)) => {
+                let is_sibling =
+                    |other: &String| other != key && pool_of(other).is_some_and(|it| it.0 == name);
+                observed.keys().any(is_sibling)
+                    || memory.ever(|wanted| !wanted.pools.contains_key(name))
+            }
+            None => {
+                ["LaunchTemplate", "Addon"].contains(&sent.text("kind"))
+                    && (memory.claims.len() > 1 || memory.saw_auto_upgrade || memory.joined_late)
+            }
+        };
         let deletes = may(sent, "Delete") && sent["kind"] != "ClusterAuth";
         ensure!(
             self,
@@ -271,9 +281,8 @@ impl World {
         }
         let is_broken_system =
             |live: &Live| live.object.broken && memory.wanted().is_system(&live.name);
-        let is_excused = memory.saw_tampering
-            || memory.saw_restart
-            || self.pools(owner).iter().any(is_broken_system);
+        let is_excused =
+            memory.has_lost_a_system_pool() || self.pools(owner).iter().any(is_broken_system);
         ensure!(
             self,
             response.is_ready() || !memory.was_ready || is_excused,

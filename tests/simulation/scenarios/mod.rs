@@ -16,6 +16,7 @@ mod refusals;
 mod releases;
 mod removal;
 mod replacement;
+mod retries;
 mod upgrades;
 mod validation;
 mod workload;

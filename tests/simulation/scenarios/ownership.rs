@@ -23,7 +23,7 @@ impl Story {
         composite.uid = "restored".into();
         composite.status = json!({});
         composite.encoded = None;
-        composite.memory.saw_restart = true;
+        composite.memory.was_ready = false;
         // Crossplane gets to the resources before the provider has read any of them.
         world.reconcile(self.owner);
         world.poll();

@@ -183,9 +183,7 @@ impl Story {
         world.store.refresh_cache(|| false, |_| {});
         let composite = &mut world.composites[0];
         composite.memory = Memory::new(&claim);
-        // The judge missed the edits that led here.
-        composite.memory.saw_tampering = true;
-        composite.memory.saw_auto_upgrade = true;
+        composite.memory.joined_late = true;
         (composite.claim, composite.status) = (claim, fixture.status.clone());
         shop
     }

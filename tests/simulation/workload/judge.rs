@@ -11,7 +11,6 @@ impl World {
         let memory = &self.composites[owner].memory;
         let is_due = memory.has_always_seen_nodes()
             && !memory.has_approved("Evidence", Some(&dropped.name))
-            && !memory.saw_restart
             && dropped.pool.nodes > 0;
         ensure!(
             self,

@@ -1,0 +1,96 @@
+//! An edit meets the provider's retry of a creation that failed.
+
+use serde_json::json;
+
+use super::*;
+use crate::claim::Vendor::{Aks, Gke};
+use crate::model::{Action, Role};
+
+impl Story {
+    /// The creations that match fail, until a slow retry that ends in `fate` is running.
+    fn retrying(&mut self, role: Role, name: &'static str, fate: Fate) -> &mut Self {
+        let matches = move |change: &Change| {
+            (change.action, change.role) == (Action::Create, role)
+                && change.at.name.starts_with(name)
+        };
+        self.doom(matches, 1, Fate::Fails("no capacity".into()))
+            .run();
+        self.assert_says("no capacity");
+        self.doom(matches, 15, fate).wait(4);
+        self.recover()
+    }
+}
+
+#[test]
+fn a_cluster_that_a_retry_creates_is_not_left_behind_by_a_new_location() {
+    for vendor in Vendor::ALL {
+        let [here, there] = vendor.locations();
+        let mut shop = Story::new(vendor, [fixed("web")]);
+        shop.retrying(Role::Cluster, "shop", Fate::Succeeds)
+            .edit(json!({"location": there}))
+            .assert_refused(&["spec.location", here]);
+        shop.edit(json!({"location": here})).run();
+        shop.approve("Failure").settle();
+    }
+}
+
+#[test]
+fn a_cluster_moves_once_the_retry_has_failed_too() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::new(vendor, [fixed("web")]);
+        let steps = shop
+            .retrying(Role::Cluster, "shop", Fate::Fails("no capacity".into()))
+            .edit(json!({"location": vendor.locations()[1]}))
+            .settle();
+        assert_eq!(steps[0], "create cluster");
+        let sent = shop.resource("cluster").at("spec.forProvider").to_string();
+        assert!(sent.contains(vendor.locations()[1]), "{sent}");
+    }
+}
+
+#[test]
+fn a_pool_that_a_retry_creates_takes_the_edit_as_any_running_pool_does() {
+    for vendor in Vendor::ALL {
+        let mut shop = Story::new(vendor, [fixed("web")]);
+        shop.retrying(Role::Pool, "web", Fate::Succeeds)
+            .replace("web");
+        assert_eq!(
+            shop.see_through(),
+            ["create web#2", "taint web", "delete web"]
+        );
+    }
+}
+
+#[test]
+fn a_protected_pool_that_a_retry_creates_can_be_set_back() {
+    let mut shop = Story::new(Gke, [with(fixed("web"), json!({"protect": true}))]);
+    shop.retrying(Role::Pool, "web", Fate::Succeeds)
+        .replace("web")
+        .assert_refused(&["maxPods", "protected"]);
+    shop.edit_pool("web", json!({"maxPods": null})).run();
+    assert_eq!(shop.approve("Failure").settle(), NOTHING);
+}
+
+#[test]
+fn the_default_pool_that_a_retry_creates_stays_the_default() {
+    let mut shop = Story::new(Aks, []);
+    shop.retrying(Role::Cluster, "shop", Fate::Succeeds)
+        .add(with(
+            fixed("api"),
+            json!({"mode": "System", "default": true}),
+        ))
+        .assert_refused(&["sys is the default pool"]);
+    shop.edit_pool("api", json!({"default": null})).run();
+    assert_eq!(shop.approve("Failure").settle(), NOTHING);
+    assert!(!shop.composite().refs.contains_key("pool-sys"));
+}
+
+#[test]
+fn a_cluster_that_was_created_but_cannot_be_read_does_not_move() {
+    let mut shop = Story::new(Gke, []);
+    shop.run_until("create cluster");
+    shop.world.provider.read_error = Some("the credentials have expired".into());
+    shop.wait(5);
+    shop.edit(json!({"location": Gke.locations()[1]}))
+        .assert_refused(&["spec.location"]);
+}

@@ -27,7 +27,8 @@ pub struct PoolSpec {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct PoolSettings {
-    /// System pools are upgraded first, and one always runs. Unset, User.
+    /// System pools are upgraded first, and one always runs. Unset, User; but on GKE and EKS,
+    /// System for Linux pools that are not spot if no pool says System.
     pub mode: Option<Mode>,
     /// The cloud's name for the machines.
     pub machine_type: Option<String>,

@@ -18,6 +18,9 @@ use crate::wire::{self, Raw};
 
 pub static ALL: [&dyn Cloud; 3] = [&aks::Aks, &gke::Gke, &eks::Eks];
 
+/// What any provider says when it may only observe, and finds nothing.
+pub const NOT_FOUND: &str = "external resource does not exist";
+
 /// The cloud that the Input's `provider` names.
 pub fn named(provider: &str) -> Option<&'static dyn Cloud> {
     ALL.into_iter().find(|cloud| cloud.rules().name == provider)

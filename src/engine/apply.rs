@@ -121,10 +121,17 @@ pub fn carry_out<'a>(
         .resources
         .extend(cluster.map(|cluster| (CLUSTER_KEY.to_owned(), cluster)));
     supports::carry_out(&mut applier, supports, &needed, plan, cluster_runs);
-    for sent in applier.outgoing.resources.values_mut() {
+    let mut outgoing = applier.outgoing;
+    for sent in outgoing.resources.values_mut() {
         retry::hold_edit(job, sent);
     }
-    applier.outgoing
+    // The pool inside the cluster waits with it.
+    if (outgoing.resources.get(CLUSTER_KEY)).is_some_and(|cluster| cluster.record.stopped)
+        && let Some(inline) = wishes.and_then(|wishes| wishes.place.inline_pool.as_ref())
+    {
+        (outgoing.steps).retain(|step| step.subject != inline.as_str());
+    }
+    outgoing
 }
 
 pub struct Applier<'a, 'b> {

@@ -122,11 +122,22 @@ impl<'a> Observed<'a> {
             at_provider,
         } = object.status.read()?;
         let facts = cloud.observe(kind, at_provider)?;
+        let signals = Signals::of(&conditions.unwrap_or_default(), object.metadata.generation);
         let cure = "restore the annotation, or remove it to have it rebuilt";
         let record: Record = match annotations.record {
             Some(text) => record::decode(text)
                 .map_err(|why| format!("its record is unreadable ({why}); {cure}"))?,
-            None => recover::record(cloud, kind, pool.clone(), &object, &annotations)?,
+            None => {
+                let has_failed_creation = signals.failure.is_some() && facts.id.is_none();
+                recover::record(
+                    cloud,
+                    kind,
+                    pool.clone(),
+                    &object,
+                    &annotations,
+                    has_failed_creation,
+                )?
+            }
         };
         if record
             .pool
@@ -136,7 +147,6 @@ impl<'a> Observed<'a> {
         {
             return Err(format!("its record is another resource's; {cure}").into());
         }
-        let signals = Signals::of(&conditions.unwrap_or_default(), object.metadata.generation);
         let (api_version, metadata) = (object.api_version, object.metadata);
         let seen = Seen {
             key,
@@ -256,6 +266,11 @@ impl Seen<'_> {
             && !self.signals.has_succeeded
             && !self.record.born
             && self.metadata.deletion_timestamp.is_none()
+    }
+
+    /// What status calls it.
+    pub fn subject(&self) -> &str {
+        (self.record.pool.as_ref()).map_or(self.key, |pool| pool.name.as_str())
     }
 
     pub fn is_inline(&self) -> bool {

@@ -28,6 +28,7 @@ pub fn record(
     pool: Option<(PoolName, Serial)>,
     object: &Envelope,
     annotations: &Annotations,
+    has_failed_creation: bool,
 ) -> Result<Record, Error> {
     let spec: Spec = object.spec.read()?;
     let at_provider = object.status.read::<ObjectStatus>()?.at_provider;
@@ -71,7 +72,8 @@ pub fn record(
             .into_iter()
             .filter_map(|(key, value)| Some((key.to_owned(), value.clone()?.into())))
             .collect(),
-        access: if policies == ["Observe"] {
+        // The same policy stops the retries of a creation, and that is no adoption.
+        access: if policies == ["Observe"] && !has_failed_creation {
             Access::Observe
         } else {
             Access::Manage

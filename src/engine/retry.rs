@@ -6,14 +6,27 @@ use super::Job;
 use super::apply::Sent;
 use super::manifest;
 use super::observed::Seen;
+use crate::cloud::NOT_FOUND;
 use crate::record::Record;
 
-/// How the provider's error begins while it is still trying. Once it only reads, that changes.
+/// How the provider's error begins while it is still trying.
 const CREATION_ERROR: &str = "create failed";
 
+pub const WAIT: &str = "the edit follows once it reports that its last attempt left nothing; \
+    do not delete the claim until then, or what that attempt builds stays in the cloud";
+
 pub fn may_be_running(seen: &Seen) -> bool {
-    let error = seen.signals.unsynced;
-    seen.signals.failure.is_some() && error.is_none_or(|error| error.starts_with(CREATION_ERROR))
+    let Some((failure, _)) = seen.signals.failure else {
+        return false;
+    };
+    match seen.signals.unsynced {
+        Some(error) if error.contains(NOT_FOUND) => false,
+        // The provider cannot look, and the edit may be the cure. Approving the failure lets it through.
+        Some(error) if !error.starts_with(CREATION_ERROR) => {
+            seen.record.excused != Some(failure) && seen.unit.halts_rollout()
+        }
+        _ => true,
+    }
 }
 
 /// Sends what a retry is creating once more, in place of a record that asks for anything else.

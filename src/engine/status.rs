@@ -3,7 +3,7 @@
 use super::observed::{Observed, Seen};
 use super::progress::shorten;
 use super::wishes::Wishes;
-use super::{Job, lookups};
+use super::{Job, lookups, retry};
 use crate::api::{
     Activity, Awaiting, AwaitingReason, Phase, PoolName, PoolStatus, RolloutStatus, Status,
 };
@@ -82,6 +82,9 @@ pub fn report(
             (_, Some(State::Updating)) => report.note(&support.key, &Reason::Updating),
             _ => report.note(&support.key, &Reason::Creating),
         }
+    }
+    for seen in observed.all().filter(|seen| seen.record.stopped) {
+        report.note(seen.subject(), &Reason::Provider(retry::WAIT.into()));
     }
 
     let status = &mut report.status;
@@ -250,11 +253,6 @@ fn failure_token(seen: &Seen, plan: &Plan) -> Option<Awaiting> {
     else {
         return None;
     };
-    let subject = seen
-        .record
-        .pool
-        .as_ref()
-        .map_or(seen.key, |pool| pool.name.as_str());
     let halts_anything = seen.record.pool.is_some()
         || seen.key == CLUSTER_KEY
         || plan.followers.contains_key(seen.key);
@@ -262,7 +260,7 @@ fn failure_token(seen: &Seen, plan: &Plan) -> Option<Awaiting> {
     halts_anything.then(|| Awaiting {
         token: token.clone(),
         reason: AwaitingReason::Failure,
-        subject: subject.into(),
+        subject: seen.subject().into(),
         message,
     })
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Job;
 use super::apply::Target;
 use super::change::Difference;
 use super::observed::Seen;
+use super::{Job, retry};
 use crate::api::{Size, Version};
 use crate::cloud::Occasion;
 use crate::planner::{Action, Class, Reach};
@@ -96,7 +96,7 @@ pub fn describe(
             paused: false,
             version,
             floor,
-        } if seen.is_none_or(|seen| seen.record.paused) => {
+        } if seen.is_none_or(|seen| seen.record.paused || !retry::may_be_running(seen)) => {
             let wish = target.wish.filter(|wish| !wish.observes)?;
             let first_size = wished.map_or(0, |wished| {
                 wished

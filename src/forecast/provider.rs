@@ -45,7 +45,7 @@ impl World {
             let record: Record = record::decode(annotation).unwrap_or_default();
             if record.stopped {
                 resource["status"]["conditions"] =
-                    json!([{"type": "Synced", "status": "False", "message": "it does not exist"}]);
+                    json!([{"type": "Synced", "status": "False", "message": cloud::NOT_FOUND}]);
                 continue;
             }
             let shown = reconcile(cloud, resource, &record, &cluster, &offered);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Site;
 use super::run::{NAMESPACE, Run, RunId};
 use crate::api::TextMap;
+use crate::cloud::NOT_FOUND;
 use crate::record::object_name;
 use crate::wire;
 
@@ -17,8 +18,6 @@ pub const NAMESPACE_KEY: &str = "workload.namespace";
 const MARK_ANNOTATION: &str = "compute.fn.crossplane.io/task";
 /// The provider writes this before it creates something, and not when it finds it there.
 const CREATION_ANNOTATION: &str = "crossplane.io/external-create-pending";
-/// What the provider says when it may only observe, and finds nothing.
-const NOT_FOUND: &str = "external resource does not exist";
 /// No object has this UID, so the garbage collector deletes whatever names it as its owner.
 const NOBODY: &str = "00000000-0000-0000-0000-000000000000";
 

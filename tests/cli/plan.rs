@@ -94,6 +94,40 @@ fn steps(plan: &Value) -> Vec<String> {
 }
 
 #[test]
+fn what_failed_to_be_created_is_planned_once_and_takes_the_edit_in_place() {
+    for (cloud, failed_key, pool, expected) in [
+        ("gke", "pool-web", "web", &["create web"][..]),
+        (
+            "aks",
+            "cluster",
+            "system",
+            &["create cluster", "create system"],
+        ),
+    ] {
+        let edit = Edit::of(cloud).observed();
+        let mut observed = documents(&edit.scratch.read("observed.yaml"));
+        let failed = observed.iter_mut().find(|it| key(it) == Some(failed_key));
+        let failed = failed.unwrap();
+        let record = &mut failed["metadata"]["annotations"]["compute.fn.crossplane.io/record"];
+        *record = record
+            .as_str()
+            .unwrap()
+            .replace(r#""born":true"#, r#""born":false"#)
+            .into();
+        let error =
+            |kind| json!({"type": kind, "status": "False", "message": "create failed: quota"});
+        failed["status"] = json!({"conditions": [error("Synced"), error("LastAsyncOperation")]});
+        let stream: Vec<_> = observed.iter().map(Value::to_string).collect();
+        edit.scratch.write("observed.yaml", stream.join("\n---\n"));
+
+        let edit = edit.pool(pool, json!({"maxPods": 64}));
+        let plan = edit.json("--observed-resources observed.yaml");
+        assert_eq!(steps(&plan), expected);
+        assert_eq!(plan["stuck"], json!([]));
+    }
+}
+
+#[test]
 fn an_unchanged_claim_has_no_steps_from_any_start() {
     for cloud in CLOUDS {
         let edit = Edit::of(cloud);

@@ -279,9 +279,10 @@ impl Provider {
                 self.release(resource, pass);
                 return Ok(());
             }
-            None if !may(resource, "Create") => {
+            None if resource.texts("spec.managementPolicies") == ["Observe"] => {
                 return Err("external resource does not exist".into());
             }
+            None if !may(resource, "Create") => None,
             None => {
                 pass.set(self.now, "Ready", false, "Creating", "");
                 Some(Action::Create)

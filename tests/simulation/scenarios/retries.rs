@@ -86,6 +86,48 @@ fn the_default_pool_that_a_retry_creates_stays_the_default() {
 }
 
 #[test]
+fn an_edit_that_waits_for_the_last_retry_says_so() {
+    let mut shop = Story::new(Gke, []);
+    shop.retrying(Role::Cluster, "shop", Fate::Fails("no capacity".into()))
+        .edit(json!({"location": Gke.locations()[1]}))
+        .wait(4);
+    shop.assert_says("do not delete the claim");
+    shop.settle();
+}
+
+#[test]
+fn a_provider_that_cannot_read_has_not_said_that_the_retry_left_nothing() {
+    let [here, there] = Gke.locations();
+    let mut shop = Story::new(Gke, []);
+    shop.retrying(Role::Cluster, "shop", Fate::Fails("no capacity".into()));
+    shop.world.provider.read_error = Some("the credentials have expired".into());
+    shop.edit(json!({"location": there})).wait(30);
+    assert_eq!(
+        shop.resource("cluster").at("spec.forProvider.location"),
+        here
+    );
+
+    shop.approve("Failure").wait(4);
+    assert_eq!(
+        shop.resource("cluster").at("spec.forProvider.location"),
+        there
+    );
+    shop.world.provider.read_error = None;
+    shop.settle();
+}
+
+#[test]
+fn a_pool_that_loses_its_record_while_its_edit_waits_is_still_created() {
+    let mut shop = Story::new(Gke, [fixed("web")]);
+    shop.retrying(Role::Pool, "web", Fate::Fails("no capacity".into()))
+        .replace("web")
+        .wait(4);
+    let id = shop.composite().refs["pool-web"].clone();
+    (shop.world.store).strip(&id, |annotation| annotation.ends_with("/record"));
+    assert_eq!(shop.settle(), ["create web"]);
+}
+
+#[test]
 fn a_cluster_that_was_created_but_cannot_be_read_does_not_move() {
     let mut shop = Story::new(Gke, []);
     shop.run_until("create cluster");

@@ -50,6 +50,10 @@ impl Live<'_> {
     }
 }
 
+pub fn is_retiring(pool: &Pool) -> bool {
+    (pool.taints.iter()).any(|taint| taint.starts_with(crate::claim::RETIRING_TAINT))
+}
+
 pub struct World {
     pub provider: Provider,
     pub workload: Workload,
@@ -231,6 +235,10 @@ impl World {
                     );
                     if *fate != Fate::Succeeds {
                         self.note_setback(&change.at.id);
+                    } else {
+                        for composite in &mut self.composites {
+                            composite.memory.failing.remove(&change.at.id);
+                        }
                     }
                 }
                 Event::Refused(action, at, refusal) => {
@@ -249,7 +257,13 @@ impl World {
 
     fn note_setback(&mut self, id: &str) {
         for composite in &mut self.composites {
-            composite.memory.setbacks.insert(id.into());
+            let pool = (composite.refs.iter())
+                .filter(|(_, stored)| {
+                    let stored = self.store.objects.get(*stored);
+                    stored.is_some_and(|it| it.cloud_id.as_deref() == Some(id))
+                })
+                .find_map(|(key, _)| Some(pool_of(key)?.0));
+            composite.memory.note_setback(id, pool);
         }
     }
 
@@ -277,11 +291,6 @@ impl World {
                     .clone()
             }
             Role::Addon | Role::Support => name.clone(),
-        };
-        let is_retiring = |pool: &Pool| {
-            pool.taints
-                .iter()
-                .any(|taint| taint.starts_with(crate::claim::RETIRING_TAINT))
         };
         match (change.action, before.zip(after), &change.after) {
             (Action::Create, ..) => format!("create {title}"),

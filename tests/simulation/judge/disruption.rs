@@ -153,7 +153,7 @@ impl World {
             limit.unwrap_or(1).max(1)
         };
         // A system pool that was deleted and failed to come back is replaced out of turn.
-        let rescues = u64::from(memory.has_lost_a_system_pool() && !memory.setbacks.is_empty());
+        let rescues = u64::from(memory.has_lost_a_system_pool() && memory.saw_system_setback);
         ensure!(
             self,
             disrupted.len() as u64 <= limit + rescues,

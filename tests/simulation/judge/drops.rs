@@ -32,7 +32,11 @@ impl World {
                 .keys()
                 .any(|key| pool_of(key).is_some_and(|(n, _)| n == name));
             // A new default pool waits with its cluster, until the retries of that have ended.
-            let is_held = inline.is_some() && !may(&desired["cluster"].value, "Create");
+            let is_held = inline.is_some()
+                && memory.wanted().is_system(name)
+                && !may(&desired["cluster"].value, "Create")
+                && !(observed.get("cluster"))
+                    .is_some_and(|it| it.value.has("status.atProvider.id"));
             let is_due = composite.response.holds("SpecValid") && (existed || !is_held)
                 || existed && memory.always(|w| w.pools.contains_key(name));
             let is_renamed_inline = inline.is_some() && memory.wanted().pool(name).has("cloudName");
@@ -87,12 +91,10 @@ impl World {
         };
         let others: Vec<_> = pools.iter().filter(stays).collect();
         let sibling = others.iter().find(|live| live.name == name);
-        if sibling.is_some_and(|elder| elder.generation < dropped.generation) || memory.joined_late
-        {
+        if sibling.is_some_and(|elder| elder.generation < dropped.generation) {
             return;
         }
 
-        self.judge_drained(owner, dropped);
         let is_elder = !memory.created.contains_key(key);
         let is_protected = memory.claims[0].pool(name).flag("protect")
             && memory.always(|w| w.pools.get(name).is_none_or(|p| p.flag("protect")));
@@ -112,6 +114,11 @@ impl World {
             has_system || !is_system(name),
             "invariant 6: {key} is the last system pool that runs"
         );
+        if memory.joined_late {
+            return;
+        }
+
+        self.judge_drained(owner, dropped);
         let is_vouched = memory.has_approved("Retire", Some(name));
         let is_manual = memory.always(|wanted| {
             wanted

@@ -51,7 +51,13 @@ pub struct Memory {
     /// The ids in the cloud of the pools that moved with it.
     pub moved_unasked: BTreeSet<String>,
     /// The ids of the objects on which an operation failed, or was refused for now.
-    pub setbacks: BTreeSet<String>,
+    setbacks: BTreeSet<String>,
+    /// Those of them on which nothing has succeeded since.
+    pub failing: BTreeSet<String>,
+    /// One of those objects stands for a System pool.
+    saw_system_setback: bool,
+    /// The ids of the pools that have had the retiring taint since the cloud made them, and so hold no pod.
+    pub born_retiring: BTreeSet<String>,
     /// The provider restarted while something that others need was being made, which then read Ready.
     pub saw_half_made_dependency: bool,
     /// The names of the pools, or the keys, that were deleted behind the function's back.
@@ -82,6 +88,12 @@ impl Memory {
         self.sizes.entry(id.into()).or_default().insert(nodes);
     }
 
+    pub fn note_setback(&mut self, id: &str, pool: Option<&str>) {
+        self.setbacks.insert(id.into());
+        self.failing.insert(id.into());
+        self.saw_system_setback |= pool.is_some_and(|pool| self.ever(|it| it.is_system(pool)));
+    }
+
     pub fn wanted(&self) -> Rc<Wanted> {
         self.claims.last().expect("there is always a claim").clone()
     }
@@ -109,6 +121,12 @@ impl Memory {
             && self.claims.len() == 2
             && self.deleted_by_hand.is_empty()
             && !self.saw_auto_upgrade
+    }
+
+    fn has_removed(&self, pool: &str) -> bool {
+        let mut listed = self.claims.iter().map(|it| it.pools.contains_key(pool));
+        (self.joined_late || listed.any(|is_listed| is_listed))
+            && listed.any(|is_listed| !is_listed)
     }
 
     /// Whether somebody deleted this pool, or the cluster around it.

@@ -4,7 +4,7 @@ use super::ensure;
 use crate::claim::{POOL_LABEL, Vendor, pool_of};
 use crate::model::json::Json;
 use crate::model::{Action, Change, Event, Pool, Refusal, Role, Stage};
-use crate::world::World;
+use crate::world::{World, is_retiring};
 
 impl World {
     /// `id` is the resource on whose behalf the provider acted.
@@ -47,6 +47,10 @@ impl World {
                         .for_each(|pool| memory.note_size(&change.at.id, pool.nodes));
                     if change.action == Action::Create {
                         memory.created.entry(key).or_insert(self.now);
+                        memory.born_retiring.insert(change.at.id.clone());
+                    }
+                    if !is_retiring(pool) {
+                        memory.born_retiring.remove(&change.at.id);
                     }
                 } else if change.action == Action::Delete
                     && change.at.id.contains(":launch-template/")
@@ -138,7 +142,7 @@ impl World {
             );
             ensure!(
                 self,
-                !is_reshaped || memory.setbacks.contains(&change.at.id),
+                !is_reshaped || memory.failing.contains(&change.at.id),
                 "invariant 4: the version of {name} has no step of its own"
             );
             let is_due = memory.is_single_edit()

@@ -229,10 +229,16 @@ impl World {
         let is_protected = memory.always(|wanted| wanted.spec.flag("deletionProtection"));
         let may_go = match pool_of(key) {
             Some((name, _)) => {
-                let is_sibling =
-                    |other: &String| other != key && pool_of(other).is_some_and(|it| it.0 == name);
-                observed.keys().any(is_sibling)
-                    || memory.ever(|wanted| !wanted.pools.contains_key(name))
+                let is_sibling = |other: &&String| {
+                    *other != key && pool_of(other).is_some_and(|it| it.0 == name)
+                };
+                let desired = &self.composites[owner].desired;
+                let stays = |other| {
+                    desired
+                        .get(other)
+                        .is_none_or(|it| !may(&it.value, "Delete"))
+                };
+                observed.keys().filter(is_sibling).any(stays) || memory.has_removed(name)
             }
             None => {
                 ["LaunchTemplate", "Addon"].contains(&sent.text("kind"))
@@ -281,8 +287,18 @@ impl World {
         }
         let is_broken_system =
             |live: &Live| live.object.broken && memory.wanted().is_system(&live.name);
-        let is_excused =
-            memory.has_lost_a_system_pool() || self.pools(owner).iter().any(is_broken_system);
+        let has_run_throughout = |live: &Live| {
+            memory.always(|wanted| wanted.is_system(&live.name))
+                && live.is_up()
+                && !live.stored.is_dropped
+                && !memory.has_lost(&live.name)
+                && !memory.setbacks.contains(&live.object.at.id)
+                && !memory.created.contains_key(&live.stored.key)
+                && !live.object.broken
+        };
+        let pools = self.pools(owner);
+        let is_excused = !pools.iter().any(has_run_throughout)
+            && (memory.has_lost_a_system_pool() || pools.iter().any(is_broken_system));
         ensure!(
             self,
             response.is_ready() || !memory.was_ready || is_excused,

@@ -253,7 +253,9 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
         Size::Auto { min, max } => {
             settings.put("minCount", min);
             settings.put("maxCount", max);
-            if let Some(seed) = pool.seed {
+            // The default pool starts at its minimum anyway, and there even an initial count is
+            // compared with the autoscaler's.
+            if let Some(seed) = pool.seed.filter(|seed| !pool.inline || *seed > min) {
                 spec.init_provider.put("nodeCount", seed);
             }
         }

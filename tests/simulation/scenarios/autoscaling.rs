@@ -36,6 +36,19 @@ fn the_aks_default_pool_keeps_no_count_anywhere_in_its_spec() {
 }
 
 #[test]
+fn the_aks_default_pool_is_sent_an_initial_count_only_above_its_minimum() {
+    for (count, sent, nodes) in [(None, None, 2), (Some(4), Some(4), 4)] {
+        let mut shop = Story::new(Aks, []);
+        let size = json!({"count": count, "autoscaling": {"min": 2, "max": 5}});
+        shop.edit_pool("sys", size).run_until("create cluster");
+        let initial = (shop.resource("cluster")).at("spec.initProvider.defaultNodePool.nodeCount");
+        assert_eq!(initial.as_u64(), sent);
+        shop.settle();
+        assert_eq!(shop.pool("sys").nodes, nodes);
+    }
+}
+
+#[test]
 fn with_bounds_a_count_is_only_the_initial_size() {
     for vendor in Vendor::ALL {
         let mut shop = Story::settled(

@@ -257,13 +257,11 @@ impl World {
 
     fn note_setback(&mut self, id: &str) {
         for composite in &mut self.composites {
-            let pool = (composite.refs.iter())
-                .filter(|(_, stored)| {
-                    let stored = self.store.objects.get(*stored);
-                    stored.is_some_and(|it| it.cloud_id.as_deref() == Some(id))
-                })
-                .find_map(|(key, _)| Some(pool_of(key)?.0));
-            composite.memory.note_setback(id, pool);
+            let mut own = (composite.refs.values()).filter_map(|it| self.store.objects.get(it));
+            if let Some(stored) = own.find(|it| it.cloud_id.as_deref() == Some(id)) {
+                let is_gone = !self.provider.cloud.objects.contains_key(id);
+                composite.memory.note_setback(id, stored, is_gone);
+            }
         }
     }
 

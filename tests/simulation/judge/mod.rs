@@ -16,8 +16,9 @@ use std::rc::Rc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::claim::{Claim, Wanted};
+use crate::claim::{Claim, Wanted, pool_of};
 use crate::model::json::Json;
+use crate::store::Stored;
 
 /// Ends the history unless the condition holds.
 macro_rules! ensure {
@@ -56,6 +57,8 @@ pub struct Memory {
     pub failing: BTreeSet<String>,
     /// One of those objects stands for a System pool.
     saw_system_setback: bool,
+    /// The cluster or a System pool read Ready after a provider restart, and then failed to be created.
+    was_falsely_ready: bool,
     /// The ids of the pools that have had the retiring taint since the cloud made them, and so hold no pod.
     pub born_retiring: BTreeSet<String>,
     /// The provider restarted while something that others need was being made, which then read Ready.
@@ -88,10 +91,14 @@ impl Memory {
         self.sizes.entry(id.into()).or_default().insert(nodes);
     }
 
-    pub fn note_setback(&mut self, id: &str, pool: Option<&str>) {
+    pub fn note_setback(&mut self, id: &str, stored: &Stored, is_gone: bool) {
         self.setbacks.insert(id.into());
         self.failing.insert(id.into());
-        self.saw_system_setback |= pool.is_some_and(|pool| self.ever(|it| it.is_system(pool)));
+        let is_system =
+            pool_of(&stored.key).is_some_and(|(name, _)| self.ever(|it| it.is_system(name)));
+        self.saw_system_setback |= is_system;
+        self.was_falsely_ready |=
+            (is_system || stored.key == "cluster") && is_gone && spelling::is_ready(stored.value());
     }
 
     pub fn wanted(&self) -> Rc<Wanted> {

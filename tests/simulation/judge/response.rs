@@ -298,7 +298,9 @@ impl World {
         };
         let pools = self.pools(owner);
         let is_excused = !pools.iter().any(has_run_throughout)
-            && (memory.has_lost_a_system_pool() || pools.iter().any(is_broken_system));
+            && (memory.has_lost_a_system_pool()
+                || memory.was_falsely_ready
+                || pools.iter().any(is_broken_system));
         ensure!(
             self,
             response.is_ready() || !memory.was_ready || is_excused,

@@ -204,8 +204,12 @@ impl<'a> Applier<'a, '_> {
             },
             (None, ..) => return None,
             (Some(mut seen), action, wish) => {
-                let mut retried = None;
                 seen.record.stopped = false;
+                // With no order of its own, a cluster still takes the draft of the pool inside it.
+                let is_redrafted =
+                    seen.unit.blank && matches!(action, None | Some(Action::Draft { .. }));
+                let retried = (is_redrafted && retry::may_be_running(&seen))
+                    .then(|| seen.record.clone().into());
                 match (action, wish) {
                     (
                         Some(Action::Draft {
@@ -216,7 +220,6 @@ impl<'a> Applier<'a, '_> {
                         Some(wish),
                     ) => {
                         let record = draft(wish, *paused, version.clone(), *floor);
-                        retried = retry::may_be_running(&seen).then(|| seen.record.clone().into());
                         self.redraft(&mut seen, record);
                     }
                     // What is only watched follows the claim at once.

@@ -16,15 +16,13 @@ pub const WAIT: &str = "the edit follows once it reports that its last attempt l
     do not delete the claim until then, or what that attempt builds stays in the cloud";
 
 pub fn may_be_running(seen: &Seen) -> bool {
-    let Some((failure, _)) = seen.signals.failure else {
+    if seen.signals.failure.is_none() {
         return false;
-    };
+    }
     match seen.signals.unsynced {
         Some(error) if error.contains(NOT_FOUND) => false,
         // The provider cannot look, and the edit may be the cure. Approving the failure lets it through.
-        Some(error) if !error.starts_with(CREATION_ERROR) => {
-            seen.record.excused != Some(failure) && seen.unit.halts_rollout()
-        }
+        Some(error) if !error.starts_with(CREATION_ERROR) => seen.unit.halts_rollout(),
         _ => true,
     }
 }

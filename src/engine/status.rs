@@ -255,6 +255,7 @@ fn failure_token(seen: &Seen, plan: &Plan) -> Option<Awaiting> {
     };
     let halts_anything = seen.record.pool.is_some()
         || seen.key == CLUSTER_KEY
+        || seen.record.stopped
         || plan.followers.contains_key(seen.key);
     let message = format!("{message}; approve once you have checked it, to let the rollout go on");
     halts_anything.then(|| Awaiting {

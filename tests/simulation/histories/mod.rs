@@ -91,7 +91,8 @@ fn random_histories_keep_every_invariant_and_settle_on_the_claim() {
 #[test]
 fn histories_that_once_found_a_fault_pass() {
     for seed in [
-        400, 993, 8201, 11663, 28589, 31824, 35058, 46418, 46675, 62862, 66276, 78227, 91375, 96626,
+        400, 993, 8201, 11663, 17280, 28589, 31824, 35058, 46418, 46675, 62862, 66276, 78227,
+        91375, 96626,
     ] {
         assert_eq!(History::generate(seed).violation(), None, "seed {seed}");
     }

@@ -117,6 +117,60 @@ fn a_provider_that_cannot_read_has_not_said_that_the_retry_left_nothing() {
 }
 
 #[test]
+fn a_read_error_lets_no_second_edit_through_either() {
+    let [here, there] = Gke.locations();
+    let mut shop = Story::new(Gke, []);
+    let is_cluster = |change: &Change| change.role == Role::Cluster;
+    shop.doom(is_cluster, 15, Fate::Fails("no capacity".into()))
+        .wait(20);
+    shop.edit(json!({"tags": {"team": "a"}})).wait(20);
+    assert!(
+        shop.resource("cluster")
+            .has("spec.forProvider.resourceLabels.team")
+    );
+
+    shop.world.provider.read_error = Some("the credentials have expired".into());
+    shop.edit(json!({"location": there})).wait(30);
+    assert_eq!(
+        shop.resource("cluster").at("spec.forProvider.location"),
+        here
+    );
+}
+
+#[test]
+fn the_edit_of_a_supporting_resource_can_be_approved_past_a_read_error() {
+    let there = Aks.locations()[1];
+    let mut shop = Story::new(Aks, []);
+    shop.retrying(Role::Support, "shop", Fate::Fails("no capacity".into()));
+    shop.world.provider.read_error = Some("the credentials have expired".into());
+    shop.edit(json!({"location": there})).wait(30);
+    shop.approve("Failure").wait(4);
+    assert_eq!(
+        shop.resource("resource-group")
+            .at("spec.forProvider.location"),
+        there
+    );
+}
+
+#[test]
+fn the_default_pool_waits_for_the_retry_of_a_cluster_that_lacks_something_else() {
+    let mut shop = Story::new(Aks, []);
+    let group = json!({
+        "apiVersion": "azure.m.upbound.io/v1beta1", "kind": "ResourceGroup",
+        "metadata": {"name": "ours"}, "spec": {"forProvider": {"location": "westeurope"}},
+    });
+    shop.world.provider.seed(&group).unwrap();
+    shop.allow_all()
+        .edit(json!({"account": {"resourceGroup": "ours"}}))
+        .retrying(Role::Cluster, "shop", Fate::Succeeds);
+    let sent = shop.resource("cluster")["spec"]["forProvider"].clone();
+    shop.edit(json!({"account": {"resourceGroup": null}}))
+        .edit_pool("sys", json!({"size": "large"}))
+        .wait(1);
+    assert_eq!(shop.resource("cluster")["spec"]["forProvider"], sent);
+}
+
+#[test]
 fn a_pool_that_loses_its_record_while_its_edit_waits_is_still_created() {
     let mut shop = Story::new(Gke, [fixed("web")]);
     shop.retrying(Role::Pool, "web", Fate::Fails("no capacity".into()))

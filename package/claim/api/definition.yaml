@@ -236,7 +236,7 @@ spec:
                     minimum: 1
                     type: integer
                   mode:
-                    description: System pools are upgraded first, and one always runs. Unset, User.
+                    description: "System pools are upgraded first, and one always runs. Unset, User; but on GKE and EKS,\nSystem for Linux pools that are not spot if no pool says System."
                     enum:
                     - System
                     - User
@@ -448,7 +448,7 @@ spec:
                       minimum: 1
                       type: integer
                     mode:
-                      description: System pools are upgraded first, and one always runs. Unset, User.
+                      description: "System pools are upgraded first, and one always runs. Unset, User; but on GKE and EKS,\nSystem for Linux pools that are not spot if no pool says System."
                       enum:
                       - System
                       - User

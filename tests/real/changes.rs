@@ -162,9 +162,7 @@ fn an_override_with_an_unknown_field_is_refused(mut cluster: Cluster) {
     cluster.set_input(json!({"policy": {"allow": ["overrides"]}}));
     cluster.create();
     cluster.edit_pool("web", |pool| pool.put("overrides.noSuchField", true));
-    cluster.until("it is refused", |it| it.is("SpecValid", "False"));
-    let refusal = cluster.condition("SpecValid");
-    assert!(refusal.text("message").contains("noSuchField"), "{refusal}");
+    cluster.await_refusal_of("noSuchField");
     // Had the field been sent, every pass would end before it wrote status.
     cluster.force_pass();
     assert!(cluster.is("Ready", "True"));

@@ -36,17 +36,12 @@ fn it_turns_ready_with_a_kubeconfig(cluster: &mut Cluster) {
     assert!(endpoint.starts_with("https://"), "{status}");
     assert!(kubeconfig.contains(endpoint), "{endpoint} in {kubeconfig}");
 
-    let table = [
-        "get",
-        "kubernetesclusters.compute.fn.crossplane.io",
-        "-n",
-        cluster.namespace(),
-    ];
-    let table = cluster.rig.kubectl(&table);
-    let reason = cluster.condition("RolloutComplete");
-    for cell in [status.text("version"), "3/3", reason.text("reason")] {
-        assert!(table.contains(cell), "no {cell} in\n{table}");
-    }
+    let cells = [status.text("version"), "3/3", "Complete"];
+    cluster.until(&format!("kubectl shows {cells:?}"), |it| {
+        let kind = "kubernetesclusters.compute.fn.crossplane.io";
+        let table = it.rig.kubectl(&["get", kind, "-n", it.namespace()]);
+        cells.iter().all(|cell| table.contains(cell))
+    });
 }
 
 fn once_settled_nothing_is_written(cluster: &mut Cluster) {
@@ -109,12 +104,7 @@ fn an_invalid_edit_is_reported_and_changes_nothing(cluster: &mut Cluster) {
         spec["version"] = "1.31".into();
         spec["nodePools"].as_array_mut().unwrap().pop();
     });
-    cluster.until("it is refused", |it| it.is("SpecValid", "False"));
-    let refusal = cluster.condition("SpecValid");
-    assert!(
-        refusal.text("message").contains("spec.version"),
-        "{refusal}"
-    );
+    cluster.await_refusal_of("spec.version");
     cluster.force_pass();
     cluster.run_for(2);
     assert!(cluster.is("Ready", "True") && cluster.kubeconfig().is_some());

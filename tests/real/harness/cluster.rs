@@ -132,6 +132,14 @@ impl<'a> Cluster<'a> {
         found.unwrap()
     }
 
+    /// Waits for the claim to be refused with a message that names this field.
+    pub fn await_refusal_of(&mut self, field: &str) {
+        self.until(&format!("{field} is refused"), |it| {
+            let valid = it.condition("SpecValid");
+            valid["status"] == "False" && valid.text("message").contains(field)
+        });
+    }
+
     pub fn approve(&mut self, token: &str) {
         self.edit(|spec| spec.put("rollout.approved", json!([token])));
     }
@@ -204,7 +212,9 @@ impl<'a> Cluster<'a> {
         find(self.status().list("nodePools"), "name", name)
     }
 
-    pub fn condition(&self, kind: &str) -> Value {
+    /// Wait for a change rather than read it once: a pass that starts from Crossplane's cached
+    /// XR puts the previous conditions back for a moment.
+    fn condition(&self, kind: &str) -> Value {
         find(self.status().list("conditions"), "type", kind)
     }
 

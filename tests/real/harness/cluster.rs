@@ -132,12 +132,14 @@ impl<'a> Cluster<'a> {
         found.unwrap()
     }
 
-    /// Waits for the claim to be refused with a message that names this field.
+    /// Waits for the claim to be refused. The first refusal must name this field.
     pub fn await_refusal_of(&mut self, field: &str) {
-        self.until(&format!("{field} is refused"), |it| {
-            let valid = it.condition("SpecValid");
-            valid["status"] == "False" && valid.text("message").contains(field)
+        let mut valid = Value::Null;
+        self.until("it is refused", |it| {
+            valid = it.condition("SpecValid");
+            valid["status"] == "False"
         });
+        assert!(valid.text("message").contains(field), "{valid}");
     }
 
     pub fn approve(&mut self, token: &str) {

@@ -166,8 +166,11 @@ impl Kubelets {
                         Some(status) => process.index + usize::from(status.success()),
                     },
                 };
-                let Some(mut command) = self.command(pod, index) else {
+                let Some(container) = containers(pod).nth(index) else {
                     return self.set_phase(pod, "Succeeded");
+                };
+                let Some(mut command) = self.command(pod, container) else {
+                    return;
                 };
                 let log = File::create(self.plane.folder.join(format!("{name}.log"))).unwrap();
                 command.stdout(log.try_clone().unwrap()).stderr(log);
@@ -178,10 +181,9 @@ impl Kubelets {
         }
     }
 
-    /// The command of a pod's container, counting from its first init container.
-    pub fn command(&self, pod: &Value, index: usize) -> Option<Command> {
-        let all = pod.list("spec.initContainers").iter();
-        let container = all.chain(pod.list("spec.containers")).nth(index)?;
+    /// A container's command. It has none once its pod's account is gone, and the garbage
+    /// collector may take the account before the pod.
+    pub fn command(&self, pod: &Value, container: &Value) -> Option<Command> {
         let mut words = container.texts("command");
         for mount in container.list("volumeMounts") {
             let volume =
@@ -197,7 +199,7 @@ impl Kubelets {
             pod.text("metadata.namespace"),
             pod.text("spec.serviceAccountName"),
         );
-        let kubeconfig = self.plane.account_kubeconfig(namespace, account);
+        let kubeconfig = self.plane.account_kubeconfig(namespace, account)?;
         let mut command = self.plane.rig.command("env");
         command
             .arg(format!("KUBECONFIG={}", kubeconfig.display()))
@@ -234,6 +236,12 @@ impl Kubelets {
 /// The cloud's name for a node's pool.
 pub fn pool_of(node: &str) -> &str {
     node.split('.').next().unwrap()
+}
+
+/// In the order of their running.
+fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
+    let first = pod.list("spec.initContainers").iter();
+    first.chain(pod.list("spec.containers"))
 }
 
 fn works(node: &Value) -> bool {

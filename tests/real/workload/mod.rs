@@ -94,6 +94,9 @@ fn when_empty_evicts_nothing_and_taking_the_edit_back_uncordons() {
         it.kubelets.is_cordoned("web") == Some(false)
     });
     shop.until_nothing_is_left();
+    let container = &waiter["spec"]["containers"][0];
+    let restart = shop.kubelets.command(&waiter, container);
+    assert!(restart.is_none(), "the waiter still has an account");
 
     // A pod that has ended stays on its node, as a finished Job's does.
     shop.cluster.edit(remove_web);
@@ -257,7 +260,8 @@ impl Shop {
     /// Runs a Job's command once. With no complaint, it must succeed.
     #[track_caller]
     fn assert_complains(&self, pod: &Value, complaint: &str, case: &str) {
-        let output = self.kubelets.command(pod, 0).unwrap().output().unwrap();
+        let command = self.kubelets.command(pod, &pod["spec"]["containers"][0]);
+        let output = command.unwrap().output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         let is_said = said
             .trim_end()

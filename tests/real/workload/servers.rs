@@ -137,12 +137,20 @@ impl ControlPlane {
         kubeconfig(&self.folder, self.port, "workload-admin")
     }
 
-    /// Writes a kubeconfig with a token of this service account's, and returns its path.
-    pub fn account_kubeconfig(&self, namespace: &str, account: &str) -> PathBuf {
-        let token = run(&mut self.kubectl(&["create", "token", account, "--namespace", namespace]));
+    /// Writes a kubeconfig with a token of this service account's, and returns its path,
+    /// unless the account is gone.
+    pub fn account_kubeconfig(&self, namespace: &str, account: &str) -> Option<PathBuf> {
+        let mut ask = self.kubectl(&["create", "token", account, "--namespace", namespace]);
+        let answer = ask.output().unwrap();
+        if !answer.status.success() {
+            let said = String::from_utf8_lossy(&answer.stderr);
+            assert!(said.contains(&format!("{account:?} not found")), "{said}");
+            return None;
+        }
+        let token = String::from_utf8(answer.stdout).unwrap();
         let path = self.folder.join(format!("{account}.kubeconfig"));
         fs::write(&path, kubeconfig(&self.folder, self.port, token.trim())).unwrap();
-        path
+        Some(path)
     }
 
     pub fn kubectl(&self, arguments: &[&str]) -> std::process::Command {

@@ -173,6 +173,17 @@ pub fn reset_when_unset(
     }
 }
 
+/// `logging.audit` asks for some logs, the `audit` one among them. A cluster that came with more keeps those.
+pub fn keep_further_logs(adopted: &Object, merged: &mut Object, path: &str, audit: &str) {
+    if let (Some(Value::Array(own)), Some(Value::Array(asked))) =
+        (adopted.at(path), merged.at(path))
+        && asked.contains(&audit.into())
+        && asked.iter().all(|log| own.contains(log))
+    {
+        merged.put(path, own.clone());
+    }
+}
+
 /// Takes entries out of the map at `path`.
 pub fn drop_keys(settings: &mut Object, path: &str, goes: impl Fn(&str) -> bool) {
     if let Some(Value::Object(mut map)) = settings.take(path) {

@@ -109,6 +109,10 @@ pub trait Cloud: Sync {
     /// Makes the settings that an object shows into those that could have been sent for it.
     fn as_sent(&self, _at_provider: &mut Object) {}
 
+    /// Mends `merged`, which is what the claim names laid over what an object came with, where the two
+    /// do not simply add up. The `overrides` go on top afterwards.
+    fn merge_adopted(&self, _adopted: &Object, _overrides: &Object, _merged: &mut Object) {}
+
     /// Gives values the letter case that the provider insists on.
     fn respell(&self, _settings: &mut Object) {}
 

@@ -112,6 +112,8 @@ impl<'a> DesiredResource<'a> {
         };
         let mut merged = adopted.clone();
         settings::patch(&mut merged, &self.layers.named);
+        self.cloud
+            .merge_adopted(adopted, self.overrides, &mut merged);
         settings::patch(&mut merged, self.overrides);
         self.cloud.respell(&mut merged);
         // Where the claim only says in other words what an object came with, such as a list in another order

@@ -120,6 +120,10 @@ impl Cloud for Eks {
         }
     }
 
+    fn merge_adopted(&self, adopted: &Object, _: &Object, merged: &mut Object) {
+        keep_further_logs(adopted, merged, "enabledClusterLogTypes", "audit");
+    }
+
     fn carry_over(
         &self,
         record: &Record,

@@ -98,6 +98,11 @@ impl Cloud for Gke {
         as_sent::strip_additions(at_provider);
     }
 
+    fn merge_adopted(&self, adopted: &Object, _: &Object, merged: &mut Object) {
+        let logs = "loggingConfig.enableComponents";
+        keep_further_logs(adopted, merged, logs, "APISERVER");
+    }
+
     fn carry_over(
         &self,
         record: &Record,

@@ -1,10 +1,10 @@
 //! A cluster needs a System pool with a node that takes the cloud's own pods, such as DNS.
 
-use crate::api::{Findings, Size};
+use crate::api::{Findings, Mode, Size};
 use crate::cloud::{Kind, admits_system_pods};
 use crate::desired::Desired;
-use crate::observe::{Context, Observed};
-use crate::settings::Object;
+use crate::observe::{Context, Observed, ObservedResource};
+use crate::settings::{DottedPath, Object};
 
 /// From the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,16 +29,28 @@ pub fn check(context: &Context, observed: &Observed, desired: &Desired, findings
         let pool = it.pool.as_ref().filter(|pool| pool.traits.system)?;
         Some(hosting(it.kind, &it.settings, pool.size))
     });
+    let asked = asked.max();
     let path = || context.claim.path("nodePools");
-    let asked = match asked.max() {
-        Some(Hosting::Always) => return,
-        Some(asked) => asked,
-        None => {
-            return findings.add(
+    let mut system = (desired.pools.values().flat_map(|it| &it.pool)).filter(|it| it.traits.system);
+    // `mode: System` on a spot pool has an error of its own.
+    if system
+        .all(|it| it.source.settings.is_spot() && it.source.settings.mode != Some(Mode::System))
+    {
+        let runs_that_way = asked.is_some()
+            && (desired.cluster.observe_only
+                || runs_on_spot(observed)
+                || is_unedited(observed, desired));
+        let cure = "add a Linux pool that is not spot";
+        match runs_that_way {
+            true => findings.warn(
                 path(),
-                "needs a system pool; add a Linux pool that is not spot",
-            );
+                format!("system pods run on spot nodes, which can all go at once; {cure}"),
+            ),
+            false => return findings.add(path(), format!("needs a system pool; {cure}")),
         }
+    }
+    let Some(asked) = asked.filter(|it| *it < Hosting::Always) else {
+        return;
     };
     let recorded = observed.all().filter_map(|it| {
         let pool = it.record.pool().filter(|pool| pool.traits.system)?;
@@ -53,6 +65,31 @@ pub fn check(context: &Context, observed: &Observed, desired: &Desired, findings
         path(),
         format!("no system pool is sure to have a node for system pods; give one a minimum of 1 and no hard taint but {tolerated}"),
     );
+}
+
+/// Whether the cluster came with no other Linux nodes, and has got none since.
+fn runs_on_spot(observed: &Observed) -> bool {
+    let is_spot = |it: &ObservedResource| {
+        let value = (it.kind.path_of("spot")).and_then(|path| it.record.spec.settings.at(path));
+        value.is_some_and(|it| {
+            *it == true
+                || it
+                    .as_str()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("spot"))
+        })
+    };
+    let linux = observed.all().filter_map(|it| {
+        let pool = it
+            .record
+            .pool()
+            .filter(|pool| !pool.traits.windows && it.exists())?;
+        Some((
+            is_spot(it),
+            pool.traits.system || it.record.spec.adopted.is_some(),
+        ))
+    });
+    let linux = Vec::from_iter(linux);
+    linux.iter().all(|(is_spot, _)| *is_spot) && linux.iter().any(|(_, came_so)| *came_so)
 }
 
 /// A successor's minimum is held up for a while, which must not make a running claim look worse.

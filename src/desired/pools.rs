@@ -19,6 +19,8 @@ pub fn of<'a>(
     let shared = [false, true]
         .map(|is_default| digests::shared_by_pools(rules.pool_kind(is_default), claim));
     let names_system = (claim.pools.iter()).any(|pool| pool.settings.mode == Some(Mode::System));
+    let is_all_spot = placement.existing.is_none()
+        && (claim.pools.iter()).all(|it| it.settings.is_spot() || it.settings.is_windows());
 
     let each = claim.pools.iter().map(|source| {
         let (settings, is_default) = (&source.settings, placement.is_default_pool(&source.name));
@@ -46,7 +48,8 @@ pub fn of<'a>(
             keeps_layers || is_linked,
         );
         let size = settings.node_count().unwrap_or(Size::Fixed(0));
-        let implies_system = !names_system && rules.default_pool.is_none();
+        let implies_system =
+            !names_system && rules.default_pool.is_none() && (is_all_spot || !settings.is_spot());
         let traits = traits(source, is_default, implies_system, claim.pools_inherited);
         let mut pool = DesiredResource {
             target: digests::with_releases(
@@ -94,13 +97,13 @@ fn is_only_watched(
     }
 }
 
-/// `implies_system` makes a System pool of any that could be one.
+/// `implies_system` makes a System pool of any that runs Linux.
 fn traits(pool: &Pool, is_default: bool, implies_system: bool, inherited: bool) -> Traits {
     let settings = &pool.settings;
     Traits {
         system: is_default
             || settings.mode == Some(Mode::System)
-            || implies_system && !settings.is_spot() && !settings.is_windows(),
+            || implies_system && !settings.is_windows(),
         windows: settings.is_windows(),
         protect: settings.protect == Some(true),
         retire: settings.retire.unwrap_or_default(),

@@ -31,6 +31,7 @@ mod removal;
 mod replacement;
 mod retries;
 mod spelling;
+mod spot_only;
 mod templates;
 mod tenants;
 mod upgrades;

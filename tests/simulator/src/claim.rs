@@ -120,12 +120,13 @@ impl Wanted {
     }
 
     pub fn is_system(&self, name: &str) -> bool {
+        let is_linux = |pool: &&Value| pool["os"] != "Windows";
+        let mut linux = self.pools.values().filter(is_linux);
+        let came_on_spot = self.spec.has("adopt") && linux.all(|pool| pool.flag("spot"));
         match self.pools.values().any(|pool| pool["mode"] == "System") {
             true => self.pool(name)["mode"] == "System",
-            false => self
-                .pools
-                .get(name)
-                .is_some_and(|pool| !pool.flag("spot") && pool["os"] != "Windows"),
+            false => (self.pools.get(name).filter(is_linux))
+                .is_some_and(|pool| !pool.flag("spot") || came_on_spot),
         }
     }
 

@@ -189,6 +189,13 @@ impl<'a> Case<'a> {
         let (spec, pools) = (&self.wanted.spec, &self.wanted.pools);
         let lacks_system = pools.is_empty() || !pools.keys().any(|name| self.is_system(name));
         grounds.must(lacks_system && !self.is_existing, "spec.nodePools", "");
+        // Only a cluster that came that way may have nothing but spot nodes.
+        let mut system = pools.iter().filter(|(name, _)| self.is_system(name));
+        grounds.may(
+            system.all(|(_, pool)| pool.flag("spot")),
+            "spec.nodePools",
+            "",
+        );
         let hosts = |(name, pool): (&String, &Value)| {
             self.is_system(name) && !has_hard_taint(pool) && pool["count"] != 0
         };

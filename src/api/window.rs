@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::Freeze;
 
-/// A length of time, written as `90s`, `15m` or `1h30m`.
+/// A length of time, written as `90s`, `1h30m` or, as Go prints it, `6h0m0s`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Period(SignedDuration);
 
@@ -41,7 +41,7 @@ impl fmt::Display for Period {
 
 super::written_as_text!(Period, {
     "type": "string",
-    "pattern": "^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$",
+    "pattern": "^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$",
     "example": "1h30m",
 });
 

@@ -434,7 +434,7 @@ spec:
                   retireDeadline:
                     description: "With `retire: WhenEmpty`, how long to wait before draining what is left."
                     example: 1h30m
-                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                     type: string
                   revision:
                     description: Any text. Changing it renews the nodes or retries a failed step.
@@ -730,7 +730,7 @@ spec:
                     retireDeadline:
                       description: "With `retire: WhenEmpty`, how long to wait before draining what is left."
                       example: 1h30m
-                      pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                      pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                       type: string
                     revision:
                       description: Any text. Changing it renews the nodes or retries a failed step.
@@ -918,7 +918,7 @@ spec:
                   soak:
                     description: How long each cluster in `after` must have been settled. With it, `after` also orders changes to the Input.
                     example: 1h30m
-                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                     type: string
                   windows:
                     description: Disruptive steps start only inside one of these. Unset, at any time.
@@ -941,7 +941,7 @@ spec:
                         duration:
                           description: How long it stays open, a week at most.
                           example: 1h30m
-                          pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                          pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                           type: string
                         start:
                           description: The local time at which it opens.

@@ -411,7 +411,7 @@ spec:
                   retireDeadline:
                     description: "With `retire: WhenEmpty`, how long to wait before draining what is left."
                     example: 1h30m
-                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                     type: string
                   revision:
                     description: Any text. Changing it renews the nodes or retries a failed step.
@@ -707,7 +707,7 @@ spec:
                     retireDeadline:
                       description: "With `retire: WhenEmpty`, how long to wait before draining what is left."
                       example: 1h30m
-                      pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                      pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                       type: string
                     revision:
                       description: Any text. Changing it renews the nodes or retries a failed step.
@@ -895,7 +895,7 @@ spec:
                   soak:
                     description: How long each cluster in `after` must have been settled. With it, `after` also orders changes to the Input.
                     example: 1h30m
-                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                     type: string
                   windows:
                     description: Disruptive steps start only inside one of these. Unset, at any time.
@@ -918,7 +918,7 @@ spec:
                         duration:
                           description: How long it stays open, a week at most.
                           example: 1h30m
-                          pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                          pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                           type: string
                         start:
                           description: The local time at which it opens.
@@ -1306,7 +1306,7 @@ spec:
           retireAfter:
             description: Retires an old pool this long after its successor is done, with no other evidence.
             example: 1h30m
-            pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+            pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
             type: string
           secretNamespace:
             description: The namespace for connection Secrets of cluster-scoped XRs. Unset, `crossplane-system`.
@@ -1333,7 +1333,7 @@ spec:
               blockedAfter:
                 description: How long a check or a drain may take before it is reported as blocked. It goes on regardless. Unset, 10m.
                 example: 1h30m
-                pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                 type: string
               checks:
                 description: Checks the workloads before and after each pool is disrupted. `{}` takes every check.
@@ -1350,7 +1350,7 @@ spec:
                   stableFor:
                     description: How long they must stay available. Unset, 2m.
                     example: 1h30m
-                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
+                    pattern: ^([0-9]{1,4}h([0-9]{1,2}m)?([0-9]{1,2}s)?|[0-9]{1,5}m([0-9]{1,2}s)?|[0-9]{1,6}s)$
                     type: string
                   workloads:
                     description: Afterwards, waits for the Deployments and StatefulSets that were available on the pool. Unset, true.

@@ -58,7 +58,7 @@ pub fn to_yaml(value: &impl serde::Serialize) -> Result<String> {
 }
 
 fn parse(bytes: impl Read) -> Result<Vec<Value>> {
-    let source = decode(bytes)?;
+    let source = mark_json_documents(&decode(bytes)?);
     let options = serde_saphyr::options! {
         // A snippet could show a line of a Secret.
         with_snippet: false,
@@ -104,6 +104,27 @@ fn decode(bytes: impl Read) -> Result<String> {
         bail!("it is larger than the limit of {MAX_MIB} MiB");
     }
     String::from_utf8(decoded).context("save it as UTF-8")
+}
+
+/// JSON documents may follow each other as they are, where YAML wants `---` before each.
+fn mark_json_documents(source: &str) -> String {
+    let mut documents = serde_json::Deserializer::from_str(source).into_iter::<de::IgnoredAny>();
+    let (mut marked, mut copied) = (String::new(), 0);
+    while let Some(Ok(_)) = documents.next() {
+        let rest = source[documents.byte_offset()..].trim_start();
+        if !rest.starts_with(['{', '[']) {
+            break;
+        }
+        let next = source.len() - rest.len();
+        marked += &source[copied..next];
+        marked += if marked.ends_with('\n') {
+            "--- "
+        } else {
+            "\n--- "
+        };
+        copied = next;
+    }
+    marked + &source[copied..]
 }
 
 fn explain(error: Error, source: &str) -> anyhow::Error {

@@ -50,6 +50,17 @@ fn spelling_survives_anchors_and_merge_keys() {
 }
 
 #[test]
+fn json_documents_need_nothing_between_them_and_keep_their_line_numbers() {
+    for between in ["", " ", "\n", "\r\n\r\n", "\n---\n"] {
+        let text = ["{\"a\": \"}{\"}", "[{\"b\": 1}]", "{\n  \"c\": 2\n}"].join(between);
+        let expected = [json!({"a": "}{"}), json!({"b": 1}), json!({"c": 2})];
+        assert_eq!(parse(text.as_bytes()).unwrap(), expected, "{text}");
+    }
+    let cut_short = refusal("{}\n{}\n{\"a\": ]".as_bytes());
+    assert!(cut_short.contains("line 3"), "{cut_short}");
+}
+
+#[test]
 fn keys_keep_their_spelling() {
     assert_eq!(
         one("{1.30: a, no: b, 007: c}"),

@@ -8,7 +8,28 @@ use serde_json::{Value, json};
 
 use super::composition::Step;
 use super::files;
-use crate::dry_run::{DryRun, KEY_ANNOTATION, LookUp, text};
+use super::kinds::LEGACY_XR;
+use crate::api::{GROUP, nearest};
+use crate::dry_run::{DryRun, KEY_ANNOTATION, LookUp, group, text};
+
+/// The fields of Kubernetes' ObjectMeta.
+const METADATA: [&str; 15] = [
+    "annotations",
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "finalizers",
+    "generateName",
+    "generation",
+    "labels",
+    "managedFields",
+    "name",
+    "namespace",
+    "ownerReferences",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
 
 /// A claim or XR as its author wrote it, with the pipeline step that serves it.
 #[derive(Clone)]
@@ -39,15 +60,17 @@ pub fn admit(object: &mut Value, file: &str, namespace: Option<&str>) -> Result<
     if let Some(stray) = keys.find(|key| !known.contains(&key.as_str())) {
         bail!("in {file}, {stray:?} is not a field at the top; indent it under spec or metadata");
     }
+    // Passed over, a misspelt namespace would make this another cluster.
     let mut keys = object["metadata"]
         .as_object()
         .into_iter()
         .flat_map(|it| it.keys());
-    // Passed over, it would make this another cluster.
-    if let Some(typo) =
-        keys.find(|key| (1..=2).contains(&strsim::damerau_levenshtein(key, "namespace")))
-    {
-        bail!("in {file}, {typo:?} is not a field of metadata; did you mean namespace?");
+    if let Some(typo) = keys.find(|key| !METADATA.contains(&key.as_str())) {
+        let cure = match nearest(typo, METADATA) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => "use name, namespace, labels or annotations".into(),
+        };
+        bail!("in {file}, {typo:?} is not a field of metadata; {cure}");
     }
     let choices = ["/spec", "/spec/crossplane"].into_iter().flat_map(|place| {
         ["compositionRef", "compositionSelector"].map(|field| format!("{place}/{field}"))
@@ -58,7 +81,12 @@ pub fn admit(object: &mut Value, file: &str, namespace: Option<&str>) -> Result<
         let field = field[1..].replace('/', ".");
         ensure!(fits, "in {file}, `{field}` must be a map of fields");
     }
+    let is_cluster_scoped = group(object) == GROUP && object["kind"] == LEGACY_XR;
     match (namespace, &mut object["metadata"]) {
+        (_, metadata) if is_cluster_scoped => ensure!(
+            metadata["namespace"].is_null(),
+            "in {file}, an {LEGACY_XR} has no namespace; remove that, or write kind: KubernetesCluster"
+        ),
         (Some(flag), metadata) if metadata["namespace"].is_null() => {
             metadata["namespace"] = flag.into()
         }

@@ -8,7 +8,9 @@ use crate::api::{API_VERSION, GROUP};
 use crate::dry_run::{Paths, group, text};
 
 const CROSSPLANE: &str = "apiextensions.crossplane.io";
-const OURS: [&str; 2] = ["KubernetesCluster", "XKubernetesCluster"];
+/// The cluster-scoped XR behind a claim.
+pub const LEGACY_XR: &str = "XKubernetesCluster";
+const OURS: [&str; 2] = ["KubernetesCluster", LEGACY_XR];
 
 pub struct Kinds {
     xrds: Vec<Value>,

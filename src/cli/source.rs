@@ -297,10 +297,26 @@ impl Side {
                         describe(only)
                     ));
                 }
-                Some(Step::of(only))
+                Some(Step::of(only).and_then(|step| self.expect_kind(object, step)))
             }
             _ => None,
         }
+    }
+
+    /// An object of another kind than the Composition's can only be a claim, whose resources are cluster-scoped.
+    fn expect_kind(&self, object: &Value, step: Step) -> Result<Step> {
+        let (composite, own) = (&step.composite_type, describe(object));
+        let kind = text(&composite["kind"]);
+        if !kind.is_empty() && object["kind"] != kind && !self.kinds.is_of(object, composite) {
+            ensure!(
+                self.kinds.xrd_of(composite).is_none(),
+                "{own} is neither a {kind} nor a claim for one, as the XRD has it; correct its apiVersion and kind"
+            );
+            warn(format!(
+                "{own} is taken for a claim on a {kind}; add the XRD to have its kind checked"
+            ));
+        }
+        Ok(step)
     }
 
     pub fn step_for(&self, object: &Value, compositions: &[Value]) -> Result<Step> {

@@ -338,3 +338,60 @@ fn nothing_in_the_claims_file_is_passed_over_in_silence() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_typo_in_kind_or_metadata_is_an_error_and_not_another_cluster() {
+    let scratch = Scratch::with_examples();
+    let claim = scratch.read("examples/aks/claim.yaml");
+    for (right, wrong, cure) in [
+        ("namespace:", "namespce:", "did you mean namespace?"),
+        ("namespace:", "ns:", "\"ns\" is not a field of metadata"),
+        ("namespace: team-a", "lables: {}", "did you mean labels?"),
+        ("metadata:", "metdata:", "needs `metadata.name`"),
+        (
+            "KubernetesCluster",
+            "Cluster",
+            "did you mean KubernetesCluster",
+        ),
+        (
+            "KubernetesCluster",
+            "XKubernetesCluster",
+            "has no namespace",
+        ),
+    ] {
+        let typed = claim.replace(right, wrong);
+        let error = (scratch.run_with_input("render - --provider aks", &typed)).error();
+        assert!(error.contains(cure), "{wrong}: {error}");
+    }
+}
+
+#[test]
+fn a_kind_that_is_not_the_compositions_is_checked_against_its_xrd_or_else_warned_of() {
+    let scratch = Scratch::with_examples();
+    let claim = scratch.read("examples/platform/claim.yaml");
+    scratch.write(
+        "claim.yaml",
+        claim.replace("kind: Environment", "kind: Env"),
+    );
+    let render = "render claim.yaml examples/platform/composition.yaml";
+    assert!(scratch.run(render).stderr.contains("is taken for a claim"));
+    let error = (scratch.run(&format!("{render} examples/platform/definition.yaml"))).error();
+    assert!(error.contains("correct its apiVersion and kind"), "{error}");
+}
+
+#[test]
+fn a_duration_may_be_written_as_go_prints_it() {
+    let scratch = Scratch::with_examples();
+    let window = |duration: &str| {
+        let claim = scratch
+            .read("examples/fleet/production.yaml")
+            .replace("6h", duration);
+        let resources = scratch.run_with_input("render - examples/fleet/composition.yaml", &claim);
+        let cluster = resources
+            .documents()
+            .into_iter()
+            .find(|it| key(it) == Some("cluster"));
+        cluster.unwrap()["spec"]["forProvider"]["maintenanceWindowNodeOs"]["duration"].take()
+    };
+    assert_eq!(["6h", "6h0m0s", "8h0m0s"].map(window), [5, 5, 7]);
+}

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueHint;
 use clap::builder::{NonEmptyStringValueParser, TypedValueParser};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::live::Connection;
 use super::{claim, files, print, printable};
 use crate::import::{self, File, Imported, Options};
 
@@ -30,7 +31,13 @@ const FIRST_KEYS: [&str; 15] = [
     "key",
     "value",
 ];
-const LAST_KEYS: [&str; 2] = ["nodePools", "overrides"];
+const LAST_KEYS: [&str; 5] = [
+    "addons",
+    "nodePoolDefaults",
+    "nodePools",
+    "overrides",
+    "resourceOverrides",
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -38,13 +45,18 @@ Examples:
   az aks show -g shop -n shop | function-kubernetes-cluster import - > claim.yaml
   gcloud container clusters describe shop | function-kubernetes-cluster import -
   function-kubernetes-cluster import describe-cluster.json describe-nodegroup-*.json
-  terraform show -json | function-kubernetes-cluster import - --cluster shop")]
+  function-kubernetes-cluster import terraform.tfstate --cluster shop
+  function-kubernetes-cluster import --live --namespace team-a")]
 pub struct Args {
-    /// What az, ARM, gcloud, aws or `terraform show -json` says of the cluster and its pools; - is standard input
-    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    /// What az, gcloud, aws, Terraform, eksctl or `kubectl get managed` says of the cluster and its pools; - is standard input
+    #[arg(required_unless_present = "live", value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
 
-    /// Which cluster, if the files describe several: NAME, or a path such as LOCATION/NAME
+    /// Read the managed resources of an API server: the cluster-scoped ones, and those of the namespace
+    #[arg(long)]
+    live: bool,
+
+    /// Which cluster, if there are several: NAME, or a path such as LOCATION/NAME
     #[arg(long)]
     cluster: Option<String>,
 
@@ -52,23 +64,54 @@ pub struct Args {
     #[arg(long, value_parser = NonEmptyStringValueParser::new().try_map(|it| claim::object_name(&it)))]
     name: Option<String>,
 
-    /// The claim's namespace
-    #[arg(short, long, value_parser = NonEmptyStringValueParser::new().try_map(|it| claim::object_name(&it)))]
-    namespace: Option<String>,
+    /// The cluster's region or zone, where the files do not say
+    #[arg(long, visible_alias = "region", value_parser = NonEmptyStringValueParser::new())]
+    location: Option<String>,
+
+    /// Its resource group or project, where the files do not say
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    account: Option<String>,
+
+    /// Instead of the claim, print the managed resources that it supersedes, as kubectl names them
+    #[arg(long)]
+    superseded: bool,
+
+    #[command(flatten)]
+    connection: Connection,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let namespace = args.connection.namespace.clone();
+    if let Some(namespace) = &namespace {
+        ensure!(!namespace.is_empty(), "--namespace needs a value");
+        claim::object_name(namespace).map_err(|rule| anyhow!("--namespace {rule}"))?;
+    }
     let read = |path: &PathBuf| {
         let (name, objects) = (files::name(path), files::read(path)?);
         Ok(File { name, objects })
     };
-    let files = args.files.iter().map(read).collect::<Result<_>>()?;
+    let live = args.live.then(|| managed_resources(&args.connection));
+    let files = args.files.iter().map(read).chain(live);
     let options = Options {
         cluster: args.cluster,
         name: args.name,
-        namespace: args.namespace,
+        location: args.location,
+        account: args.account,
+        namespace,
     };
-    let imported = import::import(files, &options)?;
+    let imported = import::import(files.collect::<Result<_>>()?, &options)?;
+    if args.superseded {
+        let names = &imported.notes.superseded;
+        // An empty list would turn a later `kubectl patch` into an error that hides the cause.
+        ensure!(
+            !names.is_empty(),
+            "no managed resource of another Composition describes {}",
+            imported.title
+        );
+        return Ok(print(&String::from_iter(
+            names.iter().map(|it| printable(it) + "\n"),
+        ))?);
+    }
     print(&(header(&imported) + &files::to_yaml(&InReadingOrder(&imported.claim))?))?;
 
     let (left_out, doubts) = (imported.notes.left_out.len(), imported.notes.doubts.len());
@@ -82,6 +125,27 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
+fn managed_resources(connection: &Connection) -> Result<File> {
+    let server = connection.open()?;
+    let (groups, mut objects) = (server.groups()?, Vec::new());
+    for name in
+        import::managed_kinds().flat_map(|it| [false, true].map(|flavour| it.crd_name(flavour)))
+    {
+        let is_served = groups
+            .iter()
+            .any(|group| name.split_once('.').is_some_and(|it| it.1 == group));
+        if is_served && let Some(kind) = server.find_kind(&name)? {
+            objects.extend(
+                server
+                    .list(&kind, Some(&server.namespace), &Default::default())?
+                    .objects,
+            );
+        }
+    }
+    let name = format!("the API server's namespace {}", server.namespace);
+    Ok(File { name, objects })
+}
+
 fn header(imported: &Imported) -> String {
     let guarded = imported.guarded_fields().join(", ");
     let mut lines = vec![
@@ -90,7 +154,10 @@ fn header(imported: &Imported) -> String {
         "Apply it, read status.differences, and then set adopt: Manage.".into(),
     ];
     for (heading, notes) in [
-        ("Left out of this claim:", &imported.notes.left_out),
+        (
+            "Left out of this claim, and left as it is in the cloud:",
+            &imported.notes.left_out,
+        ),
         ("To check:", &imported.notes.doubts),
     ] {
         if !notes.is_empty() {

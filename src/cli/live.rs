@@ -118,13 +118,23 @@ impl Server {
 
     /// A kind named as for kubectl: `kind.group` or `plural.group`.
     pub fn kind_named(&self, name: &str) -> Result<Kind> {
+        (self.find_kind(name)?).with_context(|| format!("the API server has no kind {name}"))
+    }
+
+    /// The same, but `None` if its API group has no such kind.
+    pub fn find_kind(&self, name: &str) -> Result<Option<Kind>> {
         let (kind, group) = name.split_once('.').context("write a kind as KIND.GROUP")?;
         let group = self.wait(discovery::group(&self.client, group));
         let group = group.with_context(|| format!("cannot find the kind {name}"))?;
-        (group.resources_by_stability().into_iter())
+        Ok((group.resources_by_stability().into_iter())
             .find(|(it, _)| it.kind.eq_ignore_ascii_case(kind) || it.plural == kind)
-            .map(Kind::new)
-            .with_context(|| format!("the API server has no kind {name}"))
+            .map(Kind::new))
+    }
+
+    /// The names of the API groups that it serves.
+    pub fn groups(&self) -> Result<Vec<String>> {
+        let list = self.wait(self.client.list_api_groups())?;
+        Ok(list.groups.into_iter().map(|it| it.name).collect())
     }
 
     pub fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Result<Option<Value>> {

@@ -1,74 +1,33 @@
-//! Writes the claim that adopts a cluster, from a cloud's or Terraform's description of it.
+//! Writes the claim that adopts a cluster, from what a cloud or another tool says of it.
 //!
-//! A [`table`] turns a description into the provider's `forProvider`. The cloud moves from there
-//! what has a field in the claim, and the rest becomes `overrides`. Each step takes away what it
-//! has read, so whatever is left in the description can be listed.
+//! [`sources`] finds the descriptions in the files. A [`table`] turns each into the provider's
+//! `forProvider`, less the cloud's defaults. The cloud moves from there what has a field in the claim,
+//! and the rest becomes `overrides`. Each step takes away what it has read, so whatever is left in
+//! the description can be listed.
 
 mod clouds;
+mod description;
 mod find;
 mod loose;
 mod part;
+mod pool_defaults;
 mod reading;
+mod sources;
 mod table;
-mod terraform;
 mod verify;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use clouds::importer;
-pub use find::Address;
-pub use loose::Loose;
-pub use part::Part;
-pub use reading::Reading;
+use clouds::{Format, Importer, Role, importer};
+use description::{Address, Description, Rank};
+use loose::Loose;
+use part::Part;
+use reading::Reading;
+pub use sources::managed_kinds;
 
 use crate::api::{API_VERSION, GUARDED_FIELDS};
-use crate::settings::Object;
-
-/// How to read the descriptions of one cloud's clusters.
-pub struct Importer {
-    /// The commands that print them.
-    pub commands: &'static str,
-    /// Keys under which a command or an API returns one or several.
-    pub wrappers: &'static [&'static str],
-    pub cluster: Format,
-    pub pool: Format,
-    /// Where a cluster's description holds pools.
-    pub pool_lists: &'static [&'static str],
-    /// Tells whether the cloud's own API wrote this, and about what.
-    pub recognise: fn(&Value) -> Option<Role>,
-    /// Reshapes what a table cannot read as it is.
-    pub prepare: fn(Role, &mut Value),
-    /// The cluster that a description is about, or that its pool is in.
-    pub address: fn(Role, &Value) -> Address,
-    /// Fills in the claim's own fields, or says why the cluster cannot be adopted.
-    pub lift: fn(&mut Reading) -> Result<()>,
-}
-
-pub struct Format {
-    pub terraform_type: &'static str,
-    /// The key of its name.
-    pub name: &'static str,
-    /// See [`table`].
-    pub table: &'static str,
-    /// Paths that hold no setting, beyond its kind's outputs: ids, states, and copies of other fields.
-    pub facts: &'static str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Cluster,
-    Pool,
-}
-
-impl Importer {
-    fn format(&self, role: Role) -> &Format {
-        match role {
-            Role::Cluster => &self.cluster,
-            Role::Pool => &self.pool,
-        }
-    }
-}
+use crate::settings::{Object, all_at};
 
 /// The objects in one file.
 pub struct File {
@@ -82,6 +41,9 @@ pub struct Options {
     pub cluster: Option<String>,
     pub name: Option<String>,
     pub namespace: Option<String>,
+    /// These two are for files that do not say.
+    pub location: Option<String>,
+    pub account: Option<String>,
 }
 
 pub struct Imported {
@@ -97,18 +59,25 @@ pub struct Notes {
     pub left_out: Vec<String>,
     /// What a person should look at before the takeover.
     pub doubts: Vec<String>,
+    /// The managed resources whose objects the claim takes over, as kubectl names them.
+    pub superseded: Vec<String>,
 }
 
 pub fn import(files: Vec<File>, options: &Options) -> Result<Imported> {
-    let found = find::cluster(files, options.cluster.as_deref())?;
+    let mut found = find::cluster(sources::read(files)?, options.cluster.as_deref())?;
     let (cloud, rules) = (found.cluster.cloud, found.cluster.cloud.rules());
-    let title = format!("the {} cluster {}", rules.title, found.cluster.address);
+    let address = &mut found.cluster.address;
+    fill(&mut address.account, &options.account, "--account")?;
+    let title = format!("the {} cluster {address}", rules.title);
     let refusal = || format!("{title} cannot be adopted");
+    let resource = found.cluster.resource.as_ref();
+    let namespace = (options.namespace.clone()).or(resource.and_then(|it| it.namespace.clone()));
 
     let mut reading = Reading::of(found).with_context(refusal)?;
+    fill(&mut reading.location, &options.location, "--location")?;
     (importer(cloud).lift)(&mut reading).with_context(refusal)?;
     let name = (options.name.clone()).unwrap_or_else(|| object_name(&reading.cluster.name));
-    let (spec, mut notes) = reading.finish();
+    let (spec, mut notes) = reading.finish().with_context(refusal)?;
 
     let mut claim = json!({
         "apiVersion": API_VERSION,
@@ -116,10 +85,11 @@ pub fn import(files: Vec<File>, options: &Options) -> Result<Imported> {
         "metadata": {"name": name},
         "spec": spec,
     });
-    if let Some(namespace) = &options.namespace {
-        claim["metadata"]["namespace"] = namespace.as_str().into();
+    if let Some(namespace) = namespace {
+        claim["metadata"]["namespace"] = namespace.into();
     }
     verify::make_valid(&mut claim, rules.name(), &mut notes).with_context(refusal)?;
+    pool_defaults::gather(&mut claim["spec"], importer(cloud).unshared);
     Ok(Imported {
         title,
         claim,
@@ -127,14 +97,41 @@ pub fn import(files: Vec<File>, options: &Options) -> Result<Imported> {
     })
 }
 
+/// A flag supplies what the files lack, and never overrules them.
+fn fill(known: &mut Option<String>, given: &Option<String>, flag: &str) -> Result<()> {
+    if let Some(given) = given {
+        let known = known.get_or_insert_with(|| given.clone());
+        ensure!(
+            known.eq_ignore_ascii_case(given),
+            "{flag} is {given}, but the files say {known}; leave it out"
+        );
+    }
+    Ok(())
+}
+
 impl Imported {
     /// What the Input's `policy.allow` must list.
     pub fn guarded_fields(&self) -> Vec<&'static str> {
-        let spec = &self.claim["spec"];
-        let pools = spec["nodePools"].as_array().into_iter().flatten();
-        let holders: Vec<_> = pools.chain([spec]).collect();
-        let is_used = |field: &&str| holders.iter().any(|holder| holder.get(field).is_some());
+        let is_used = |field: &&str| {
+            ["spec", "spec.nodePoolDefaults", "spec.nodePools"]
+                .iter()
+                .flat_map(|holder| {
+                    Some(all_at(
+                        self.claim.as_object()?,
+                        &format!("{holder}.{field}"),
+                    ))
+                })
+                .any(|values| !values.is_empty())
+        };
         GUARDED_FIELDS.into_iter().filter(is_used).collect()
+    }
+}
+
+impl Notes {
+    fn append(&mut self, other: Self) {
+        self.left_out.extend(other.left_out);
+        self.doubts.extend(other.doubts);
+        self.superseded.extend(other.superseded);
     }
 }
 

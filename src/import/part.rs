@@ -1,15 +1,14 @@
-//! A cluster or a pool on its way from a description into the claim.
+//! A cluster, a pool or an add-on on its way from a description into the claim.
 
 use serde_json::{Value, json};
 
-use super::clouds::importer;
-use super::find::Description;
-use super::loose::{Loose, unread};
-use super::table::Table;
-use super::{Notes, Role, drop_empty_blocks};
+use super::loose::unread;
+use super::sources::ManagedResource;
+use super::table::{Table, is_same_set};
+use super::{Description, Format, Loose, Notes, drop_empty_blocks};
 use crate::api::{Size, Version};
-use crate::cloud::Kind;
-use crate::settings::{DottedPath, Object};
+use crate::cloud::{Kind, Response};
+use crate::settings::{self, DottedPath, Object};
 
 pub struct Part {
     /// Its name in the cloud.
@@ -20,36 +19,32 @@ pub struct Part {
     pub settings: Object,
     pub claim: Object,
     pub(super) version: Option<Version>,
+    pub(super) resource: Option<ManagedResource>,
+    pub(super) subject: String,
     kind: &'static Kind,
-    facts: &'static str,
-    subject: String,
+    format: &'static Format,
+    /// With no subject yet.
     notes: Notes,
 }
 
 impl Part {
-    pub(super) fn read(found: Description, name: String, table: &Table) -> Self {
-        let (rules, format) = (
-            found.cloud.rules(),
-            importer(found.cloud).format(found.role),
-        );
-        let (kind, subject) = match found.role {
-            Role::Cluster => (&rules.cluster, "cluster".into()),
-            Role::Pool => (&rules.pool, format!("pool {name}")),
-        };
-        let mut description = found.value;
-        description.pull(format.name);
-        let mut settings = table.read(&mut description);
+    /// `None` if it has no name.
+    pub(super) fn read(mut found: Description) -> Option<Self> {
+        let (format, kind) = (found.format, found.format.kind_in(found.cloud));
+        found.value.pull(format.name);
+        let mut settings = Table::new(format.table).read(&mut found.value);
         found.cloud.as_sent(&mut settings);
         let mut part = Self {
-            settings,
+            subject: found.subject(),
+            name: found.name?,
+            description: found.value,
             claim: Object::new(),
             version: None,
-            facts: format.facts,
-            notes: Notes::default(),
-            name,
-            description,
+            resource: found.resource,
+            notes: found.notes,
+            settings,
             kind,
-            subject,
+            format,
         };
         if let Some(version) = part.take_text(kind.version_path) {
             part.version = version.parse().ok();
@@ -57,10 +52,7 @@ impl Part {
                 part.leave_out(&format!("the version {version:?}"));
             }
         }
-        for path in found.secrets {
-            part.leave_out(&format!("{path} (sensitive)"));
-        }
-        part
+        Some(part)
     }
 
     /// Moves settings into the claim's fields of these names, as the kind's table pairs them.
@@ -79,6 +71,31 @@ impl Part {
             }
             Some(value) => self.claim.put(field, value),
             None => {}
+        }
+    }
+
+    pub fn lift_kubelet(&mut self) {
+        let fields = self.kind.fields.iter().map(|it| it.claim);
+        self.lift(&Vec::from_iter(
+            fields.filter(|it| it.starts_with("kubelet.")),
+        ));
+    }
+
+    /// Takes a setting out if it has this value, or these in any order.
+    pub fn take_if(&mut self, path: &str, value: impl Into<Value>) -> bool {
+        let is_so = self.has(path, value);
+        if is_so {
+            self.settings.take(path);
+        }
+        is_so
+    }
+
+    /// Lifts `logging.audit` if the list at `path` has all these logs. The function keeps any others.
+    pub fn lift_audit(&mut self, path: &str, logs: &[&str]) {
+        let listed = self.settings.at(path).and_then(Value::as_array);
+        if listed.is_some_and(|all| logs.iter().all(|log| all.contains(&json!(log)))) {
+            self.settings.take(path);
+            self.claim.put("logging.audit", true);
         }
     }
 
@@ -118,7 +135,11 @@ impl Part {
     }
 
     pub fn has(&self, path: &str, value: impl Into<Value>) -> bool {
-        self.settings.at(path) == Some(&value.into())
+        (self.settings.at(path)).is_some_and(|own| is_same_set(own, &value.into()))
+    }
+
+    pub fn text(&self, path: &str) -> &str {
+        (self.settings.at(path).and_then(Value::as_str)).unwrap_or_default()
     }
 
     pub fn take_text(&mut self, path: &str) -> Option<String> {
@@ -138,11 +159,11 @@ impl Part {
     }
 
     pub fn leave_out(&mut self, what: &str) {
-        (self.notes.left_out).push(format!("{}: {what}", self.subject));
+        self.notes.left_out.push(what.into());
     }
 
     pub fn doubt(&mut self, what: &str) {
-        (self.notes.doubts).push(format!("{}: {what}", self.subject));
+        self.notes.doubts.push(what.into());
     }
 
     /// Doubts a state other than the one that the cloud shows at rest.
@@ -155,18 +176,43 @@ impl Part {
         }
     }
 
+    /// For a cluster: no edit could change these, and the takeover keeps them whether or not they are named.
+    pub(super) fn leave_out_fixed(&mut self) {
+        let mut fixed = settings::leaves(&self.settings);
+        fixed.retain(|path| {
+            let mut edited = self.settings.clone();
+            settings::set(&mut edited, path, Some(&"another".into()));
+            let is_set = settings::get(&self.settings, path).is_some_and(|it| !it.is_object());
+            is_set && self.kind.schema.response(path, &self.settings, &edited) == Response::Replaces
+        });
+        for path in fixed {
+            settings::set(&mut self.settings, &path, None);
+            self.leave_out(&format!("{} (fixed at creation)", path.join(".")));
+        }
+    }
+
+    /// Its fields in the claim, `overrides` among them.
     pub(super) fn finish(mut self, notes: &mut Notes) -> Object {
         let outputs = self.kind.schema.outputs();
         let unsent =
             (outputs.iter().map(String::as_str)).chain(self.kind.not_adopted.iter().copied());
-        for path in self.facts.split_whitespace().chain(unsent) {
+        for path in self.format.facts.split_whitespace().chain(unsent) {
             self.description.pull(path);
         }
-        for path in unread(&self.description, "") {
-            self.leave_out(&path);
+        self.notes.left_out.extend(unread(&self.description, ""));
+        if let Some(resource) = self.resource.take().filter(|it| !it.is_ours) {
+            if resource.may_write {
+                let name = &resource.name;
+                self.doubt(&format!(
+                    "{name} still manages it; stop that before the takeover"
+                ));
+            }
+            self.notes.superseded.push(resource.name);
         }
-        notes.left_out.append(&mut self.notes.left_out);
-        notes.doubts.append(&mut self.notes.doubts);
+        for note in self.notes.left_out.iter_mut().chain(&mut self.notes.doubts) {
+            *note = format!("{}: {note}", self.subject);
+        }
+        notes.append(self.notes);
 
         self.claim.put("overrides", self.settings);
         drop_empty_blocks(&mut self.claim);

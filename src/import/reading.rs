@@ -1,76 +1,84 @@
-//! A cluster with its pools, and the rules for them that hold on every cloud.
+//! A cluster with its pools and add-ons, and the rules for them that hold on every cloud.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::clouds::importer;
-use super::find::{Address, Found};
-use super::table::Table;
-use super::{Notes, Part};
+use super::find::Found;
+use super::{Notes, Part, Role, drop_empty_blocks, importer};
 use crate::api::{POOL_LABEL, RETIRING_TAINT, Version};
 use crate::settings::{DottedPath, Object};
 
 pub struct Reading {
-    pub address: Address,
+    /// The resource group, project or account.
+    pub account: Option<String>,
+    pub location: Option<String>,
     pub cluster: Part,
     pub pools: Vec<Part>,
+    pub addons: Vec<Part>,
+    /// The descriptions of launch templates.
+    pub templates: Vec<Value>,
     notes: Notes,
 }
 
 impl Reading {
     pub(super) fn of(found: Found) -> Result<Self> {
-        let Found {
+        let (address, commands) = (
+            found.cluster.address.clone(),
+            importer(found.cluster.cloud).commands,
+        );
+        let nameless =
+            |role| format!("a {role}'s description has no name; give the output of {commands}");
+        let (mut pools, mut addons) = (Vec::new(), Vec::new());
+        for part in found.parts {
+            let role = part.role();
+            let list = if role == Role::Pool {
+                &mut pools
+            } else {
+                &mut addons
+            };
+            list.push(Part::read(part).with_context(|| nameless(role))?);
+        }
+        let mut cluster = Part::read(found.cluster).with_context(|| nameless(Role::Cluster))?;
+        // Older versions of azurerm keep "West Europe" as it was typed.
+        let own = (cluster.take_text("location")).map(|it| it.replace(' ', "").to_lowercase());
+        Ok(Self {
+            account: address.account,
+            location: address.location.or(own),
+            templates: found.templates,
+            notes: found.notes,
             cluster,
             pools,
-            mut notes,
-        } = found;
-        let (importer, address) = (importer(cluster.cloud), cluster.address.clone());
-        if cluster.is_planned {
-            let doubt = "it comes from a Terraform plan; only a cluster that exists can be adopted";
-            notes.doubts.push(format!("cluster: {doubt}"));
-        }
-        let name = cluster
-            .name
-            .clone()
-            .context("its description has no name")?;
-        let table = Table::new(importer.pool.table);
-        let pools = pools.into_iter().map(|pool| {
-            let name = pool.name.clone().context("one of its pools has no name")?;
-            Ok(Part::read(pool, name, &table))
-        });
-        Ok(Self {
-            cluster: Part::read(cluster, name, &Table::new(importer.cluster.table)),
-            pools: pools.collect::<Result<_>>()?,
-            address,
-            notes,
+            addons,
         })
     }
 
     /// Takes out the pools for which there is a reason. They stay in the cloud, unmanaged.
-    pub fn leave_out_pools(&mut self, mut reason: impl FnMut(&Part) -> Option<String>) {
-        self.pools.retain(|pool| {
-            let note = reason(pool).map(|why| format!("pool {}: the whole pool; {why}", pool.name));
-            let stays = note.is_none();
-            self.notes.left_out.extend(note);
-            stays
-        });
+    pub fn leave_out_pools(&mut self, reason: impl FnMut(&Part) -> Option<String>) {
+        leave_out(&mut self.pools, &mut self.notes, reason);
+    }
+
+    pub fn leave_out_addons(&mut self, reason: impl FnMut(&Part) -> Option<String>) {
+        leave_out(&mut self.addons, &mut self.notes, reason);
     }
 
     /// Moves a pool's setting into a field of the cluster, if every pool has the same.
     pub fn lift_shared(&mut self, field: &str) {
-        let Some(path) = self.pools.first().and_then(|pool| pool.path_of(field)) else {
-            return;
-        };
-        let first = self.pools[0].settings.at(path).cloned();
-        let is_shared = |value: &Value| self.pools.iter().all(|pool| pool.has(path, value.clone()));
-        if let Some(value) = first.filter(is_shared) {
+        let path = self.pools.first().and_then(|pool| pool.path_of(field));
+        if let Some(value) = path.and_then(|path| self.take_shared(path)) {
             self.cluster.claim.put(field, value);
-            for pool in &mut self.pools {
-                pool.settings.take(path);
-            }
         }
+    }
+
+    /// Takes a setting out of the pools, if every one has the same.
+    pub fn take_shared(&mut self, path: &str) -> Option<Value> {
+        let value = self.pools.first()?.settings.at(path)?.clone();
+        let is_shared = self.pools.iter().all(|pool| pool.has(path, value.clone()));
+        for pool in self.pools.iter_mut().filter(|_| is_shared) {
+            pool.settings.take(path);
+        }
+        is_shared.then_some(value)
     }
 
     /// A claim with a channel can pin no pool, so beside a pool that lags the channel stays an override.
@@ -120,16 +128,28 @@ impl Reading {
         });
     }
 
-    pub(super) fn finish(mut self) -> (Object, Notes) {
+    pub(super) fn finish(mut self) -> Result<(Object, Notes)> {
+        let location = self.location.take();
+        let location = location.context("the files do not say where it is; add --location")?;
         self.restore_names();
         let pins: Vec<_> = self.pools.iter().map(|pool| self.pin(pool)).collect();
         let Self {
             mut cluster,
             pools,
+            mut addons,
             mut notes,
             ..
         } = self;
+        cluster.leave_out_fixed();
         cluster.claim.put("adopt", "Observe");
+        cluster.claim.put("location", location);
+        if let Some(config) = cluster
+            .resource
+            .as_mut()
+            .and_then(|it| it.provider_config.take())
+        {
+            cluster.claim.put("account.providerConfigRef", config);
+        }
         cluster.claim.put("clusterName", cluster.name.as_str());
         // A version is a floor. With a patch in it, a pool on an earlier one would be rolled.
         if let Some(version) = &cluster.version {
@@ -142,6 +162,32 @@ impl Reading {
             pool.finish(&mut notes)
         });
         spec.put("nodePools", pools.collect::<Value>());
-        (spec, notes)
+
+        addons.sort_by(|a, b| a.name.cmp(&b.name));
+        let (mut listed, mut patches) = (Vec::new(), Object::new());
+        for addon in addons {
+            let name = addon.name.clone();
+            let mut fields = addon.finish(&mut notes);
+            patches.extend((fields.remove("overrides")).map(|it| (format!("addon-{name}"), it)));
+            fields.put("name", name);
+            listed.push(fields);
+        }
+        spec.extend((!listed.is_empty()).then(|| ("addons".into(), listed.into())));
+        spec.put("resourceOverrides", patches);
+        drop_empty_blocks(&mut spec);
+        Ok((spec, notes))
     }
+}
+
+fn leave_out(
+    parts: &mut Vec<Part>,
+    notes: &mut Notes,
+    mut reason: impl FnMut(&Part) -> Option<String>,
+) {
+    parts.retain(|part| {
+        let note = reason(part).map(|why| format!("{}: all of it; {why}", part.subject));
+        let stays = note.is_none();
+        notes.left_out.extend(note);
+        stays
+    });
 }

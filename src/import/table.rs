@@ -8,7 +8,7 @@
 //! | `name[]`, `name%` | a list of texts, a map of texts |
 //! | `name { … }`, `name[] { … }` | a block, a list of blocks |
 //! | `name=a.b\|c` | other paths that it has in an API or an older Terraform provider |
-//! | `name~value` | its value when unset, which is left out; otherwise that is 0 or false |
+//! | `name~a\|b` | the cloud's defaults, which are left out; otherwise that is 0 or false. A list's is `a,b` |
 //! | `if=path` | in a block: the flag with which an API switches the whole block on |
 
 use std::iter::Peekable;
@@ -26,7 +26,7 @@ pub struct Table(Vec<Field>);
 struct Field {
     name: &'static str,
     other_paths: Vec<&'static str>,
-    unset: Option<&'static str>,
+    defaults: Option<&'static str>,
     shape: Shape,
 }
 
@@ -54,7 +54,7 @@ impl Table {
                 Some((before, after)) => (before, Some(after)),
                 None => (word, None),
             };
-            let (word, unset) = split(word, '~');
+            let (word, defaults) = split(word, '~');
             let (word, other_paths) = split(word, '=');
             let name = word.trim_end_matches(['#', '?', '[', ']', '%']);
             let block = words.next_if_eq(&"{").map(|_| Self::parse(words));
@@ -70,7 +70,7 @@ impl Table {
             fields.push(Field {
                 name,
                 other_paths: other_paths.iter().flat_map(|it| it.split('|')).collect(),
-                unset,
+                defaults,
                 shape,
             });
         }
@@ -83,7 +83,7 @@ impl Table {
         for field in self.0.iter().filter(|field| field.name != SWITCH) {
             for path in field.other_paths.iter().chain([&field.name]) {
                 let read = description.find_mut(path).and_then(|it| field.read(it));
-                if let Some(value) = read.filter(|value| !field.is_unset(value)) {
+                if let Some(value) = read.filter(|value| !field.is_default(value)) {
                     settings.entry(field.name).or_insert(value);
                 }
             }
@@ -143,14 +143,27 @@ impl Field {
         Some(value)
     }
 
-    fn is_unset(&self, value: &Value) -> bool {
-        match (value, self.unset) {
-            (Value::Array(items), _) => items.is_empty(),
-            (Value::Object(block), _) => block.is_empty(),
-            (_, Some(unset)) if value != "" => {
-                as_text(value).is_some_and(|text| text.eq_ignore_ascii_case(unset))
+    fn is_default(&self, value: &Value) -> bool {
+        let mut defaults = self.defaults.iter().flat_map(|it| it.split('|'));
+        match value {
+            Value::Array(items) => {
+                items.is_empty() || defaults.any(|it| is_same_set(value, &it.split(',').collect()))
+            }
+            Value::Object(block) => block.is_empty(),
+            _ if self.defaults.is_some() && value != "" => {
+                as_text(value).is_some_and(|text| defaults.any(|it| text.eq_ignore_ascii_case(it)))
             }
             _ => value == "" || value == false || value == 0,
         }
+    }
+}
+
+/// Equal, but for the order of a list.
+pub fn is_same_set(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => {
+            a.iter().all(|it| b.contains(it)) && b.iter().all(|it| a.contains(it))
+        }
+        _ => a == b,
     }
 }

@@ -1,4 +1,4 @@
-//! Seeded fuzzing. What each format imports to is in tests/cli/import.rs.
+//! Seeded fuzzing. What each format imports to is in tests/cli/import.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{File, Options, import};
 use crate::cli::files;
 
-const INPUTS: [&[&str]; 4] = [
+const INPUTS: [&[&str]; 6] = [
     &["az-aks-show.json"],
     &["gcloud-describe.yaml"],
     &[
@@ -16,6 +16,8 @@ const INPUTS: [&[&str]; 4] = [
         "eks-nodegroup-batch.json",
     ],
     &["terraform-show.json"],
+    &["eksctl.yaml"],
+    &["managed.yaml"],
 ];
 
 fn load(names: &[&str]) -> Value {

@@ -25,13 +25,18 @@ use readers::Reading;
 use support::{Scratch, entries, key, root};
 
 /// The files, and the cluster to choose among them.
-const ADOPTED: [(Vendor, &str, &str); 11] = [
+const ADOPTED: [(Vendor, &str, &str); 12] = [
     (Aks, "aks/2020-09-two-system-pools.json", ""),
     (Aks, "aks/2023-04-three-pools.json", ""),
     (Aks, "aks/2025-08-alias-creating.json", ""),
     (
         Eks,
         "eks/describe-cluster.json eks/describe-nodegroup.json",
+        "",
+    ),
+    (
+        Eks,
+        "eks/describe-cluster.json eks/nodegroup-spot-taints.json",
         "",
     ),
     (Eks, "eks/terraform-plan.json", ""),
@@ -51,17 +56,13 @@ const ADOPTED: [(Vendor, &str, &str); 11] = [
     (Gke, "gke/terraform-plan.json", ""),
 ];
 
-const REFUSED: [(&str, &str); 4] = [
+const REFUSED: [(&str, &str); 3] = [
     ("aks/2019-04-cluster-list.json", "AvailabilitySet"),
     (
         "aks/2022-09-pool-list-spot.json",
         "pools but not their cluster",
     ),
     ("eks/describe-cluster-auto-mode.json", "Auto Mode"),
-    (
-        "eks/describe-cluster.json eks/nodegroup-spot-taints.json",
-        "add a Linux pool that is not spot",
-    ),
 ];
 
 fn samples() -> PathBuf {
@@ -79,6 +80,41 @@ fn stage(scratch: &Scratch, files: &str) -> Vec<Value> {
         serde_json::from_str(&text).unwrap()
     };
     files.split(' ').map(copy).collect()
+}
+
+fn import(scratch: &Scratch, files: &str, choice: &str) -> String {
+    let flag = if choice.is_empty() { "" } else { "--cluster" };
+    let files = files.replace('/', "-");
+    (scratch.run(&format!("import {files} {flag} {choice} -n team-a"))).output()
+}
+
+/// How many values there are, and how many of them are overrides.
+fn count_values(value: &Value) -> (u32, u32) {
+    let sum = |(a, b), (c, d)| (a + c, b + d);
+    match value {
+        Value::Array(items) => items.iter().map(count_values).fold((0, 0), sum),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, field)| match count_values(field) {
+                (all, _) if key == "overrides" || key == "resourceOverrides" => (all, all),
+                counts => counts,
+            })
+            .fold((0, 0), sum),
+        _ => (1, 0),
+    }
+}
+
+#[test]
+fn overrides_are_a_small_share_of_the_median_claim() {
+    let scratch = Scratch::with_examples();
+    let mut shares = ADOPTED.map(|(_, files, choice)| {
+        stage(&scratch, files);
+        let (all, overrides) =
+            count_values(&support::documents(&import(&scratch, files, choice))[0]["spec"]);
+        (100 * overrides).div_ceil(all)
+    });
+    shares.sort();
+    println!("per cent: {shares:?}");
+    assert!(shares[shares.len() / 2] <= 15);
 }
 
 #[test]
@@ -111,13 +147,7 @@ fn the_rest_is_adopted_with_no_change_in_the_cloud() {
     for (vendor, files, choice) in ADOPTED {
         println!("== {files} {choice}");
         let reading = readers::read(vendor, &stage(&scratch, files), choice);
-        let choice = if choice.is_empty() {
-            String::new()
-        } else {
-            format!("--cluster={choice}")
-        };
-        let import = format!("import {} {choice} -n team-a", files.replace('/', "-"));
-        scratch.write("claim.yaml", scratch.run(&import).output());
+        scratch.write("claim.yaml", import(&scratch, files, choice));
 
         let input = vendor.input();
         let rendered = scratch.run(&format!(
@@ -173,8 +203,9 @@ fn seeded(vendor: Vendor, reading: &Reading, spec: &Value) -> World {
             .list("nodePools")
             .iter()
             .find(|pool| pool["name"] == *name);
-        let overrides = listed.map_or(&Value::Null, |pool| &pool["overrides"]);
-        world.seed_pool(vendor, &cluster, name, over(overrides, read));
+        let own = listed.map_or(&Value::Null, |pool| &pool["overrides"]);
+        let overrides = over(&spec["nodePoolDefaults"]["overrides"], own);
+        world.seed_pool(vendor, &cluster, name, over(&overrides, read));
     }
     world
 }

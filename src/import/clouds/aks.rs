@@ -1,6 +1,6 @@
 //! From ARM's, `az`'s and azurerm's descriptions to a claim.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::api::Size;
@@ -13,6 +13,8 @@ pub static IMPORTER: Importer = Importer {
     commands: "`az aks show`",
     wrappers: &["value"],
     cluster: Format {
+        role: Role::Cluster,
+        kind: "KubernetesCluster",
         terraform_type: "azurerm_kubernetes_cluster",
         name: "name",
         table: CLUSTER,
@@ -22,12 +24,17 @@ pub static IMPORTER: Importer = Importer {
             identity.userAssignedIdentities networkProfile.loadBalancerProfile.effectiveOutboundIPs",
     },
     pool: Format {
+        role: Role::Pool,
+        kind: "KubernetesClusterNodePool",
         terraform_type: "azurerm_kubernetes_cluster_node_pool",
         name: "name",
         table: POOL,
         facts: "etag provisioningState powerState resourceGroup kubernetesClusterId type
             typePropertiesType temporaryNameForRotation timeouts fqdn",
     },
+    dependents: &[],
+    unshared: &[],
+    read_config: |_| None,
     pool_lists: &["defaultNodePool", "agentPoolProfiles", "agentPoolProfile"],
     recognise,
     prepare,
@@ -64,23 +71,23 @@ const CLUSTER: &str = "
     }
     networkProfile {
         networkPlugin networkPluginMode networkMode networkPolicy~none networkDataPlane~azure
-        podCidr podCidrs[] serviceCidr serviceCidrs[] dnsServiceIp ipVersions[]=ipFamilies
+        podCidr~10.244.0.0/16 podCidrs[] serviceCidr~10.0.0.0/16 serviceCidrs[] dnsServiceIp ipVersions[]=ipFamilies
         outboundType~loadBalancer loadBalancerSku~standard
         loadBalancerProfile {
-            backendPoolType~NodeIPConfiguration idleTimeoutInMinutes# outboundPortsAllocated#=allocatedOutboundPorts
-            managedOutboundIpCount#=managedOutboundIPs.count managedOutboundIpv6Count#=managedOutboundIPs.countIPv6
+            backendPoolType~NodeIPConfiguration idleTimeoutInMinutes#~0|30 outboundPortsAllocated#=allocatedOutboundPorts
+            managedOutboundIpCount#=managedOutboundIPs.count~0|1 managedOutboundIpv6Count#=managedOutboundIPs.countIPv6
             outboundIpAddressIds[]=outboundIPs.publicIPs outboundIpPrefixIds[]=outboundIPPrefixes.publicIPPrefixes
         }
-        natGatewayProfile { idleTimeoutInMinutes# managedOutboundIpCount#=managedOutboundIPProfile.count }
+        natGatewayProfile { idleTimeoutInMinutes#~0|4 managedOutboundIpCount#=managedOutboundIPProfile.count~0|1 }
         advancedNetworking { if=enabled observabilityEnabled?=observability.enabled securityEnabled?=security.enabled }
     }
 
     autoScalerProfile {
-        balanceSimilarNodeGroups? expander scanInterval newPodScaleUpDelay maxGracefulTerminationSec
-        emptyBulkDeleteMax=maxEmptyBulkDelete maxNodeProvisioningTime=maxNodeProvisionTime
+        balanceSimilarNodeGroups? expander~random scanInterval~10s newPodScaleUpDelay~0s maxGracefulTerminationSec~600
+        emptyBulkDeleteMax=maxEmptyBulkDelete~10 maxNodeProvisioningTime=maxNodeProvisionTime~15m
         maxUnreadyNodes#=okTotalUnreadyCount~3 maxUnreadyPercentage#=maxTotalUnreadyPercentage~45
-        scaleDownDelayAfterAdd scaleDownDelayAfterDelete scaleDownDelayAfterFailure scaleDownUtilizationThreshold
-        scaleDownUnneeded=scaleDownUnneededTime scaleDownUnready=scaleDownUnreadyTime
+        scaleDownDelayAfterAdd~10m scaleDownDelayAfterDelete~10s scaleDownDelayAfterFailure~3m
+        scaleDownUtilizationThreshold~0.5 scaleDownUnneeded=scaleDownUnneededTime~10m scaleDownUnready=scaleDownUnreadyTime~20m
         skipNodesWithLocalStorage? skipNodesWithSystemPods?~true
         daemonsetEvictionForEmptyNodesEnabled?=daemonsetEvictionForEmptyNodes
         daemonsetEvictionForOccupiedNodesEnabled?=daemonsetEvictionForOccupiedNodes~true
@@ -121,7 +128,7 @@ const CLUSTER: &str = "
     microsoftDefender=securityProfile.defender {
         if=securityMonitoring.enabled logAnalyticsWorkspaceId=logAnalyticsWorkspaceResourceId
     }
-    keyManagementService=securityProfile.azureKeyVaultKms { if=enabled keyVaultKeyId=keyId keyVaultNetworkAccess }
+    keyManagementService=securityProfile.azureKeyVaultKms { if=enabled keyVaultKeyId=keyId keyVaultNetworkAccess~Public }
     monitorMetrics=azureMonitorProfile.metrics {
         if=enabled labelsAllowed=kubeStateMetrics.metricLabelsAllowlist
         annotationsAllowed=kubeStateMetrics.metricAnnotationsAllowList
@@ -135,25 +142,25 @@ const CLUSTER: &str = "
 ";
 
 const POOL: &str = "
-    vmSize mode osType~Linux osSku orchestratorVersion=currentOrchestratorVersion
+    vmSize mode osType~Linux osSku~Ubuntu orchestratorVersion=currentOrchestratorVersion
     nodeCount#=count autoScalingEnabled?=enableAutoScaling minCount# maxCount# scaleDownMode~Delete
     zones[]=availabilityZones vnetSubnetId podSubnetId maxPods#
     nodePublicIpEnabled?=enableNodePublicIP nodePublicIpPrefixId
     nodeLabels% nodeTaints[] onlyCriticalAddonsEnabled? tags%
     priority=scaleSetPriority~Regular evictionPolicy=scaleSetEvictionPolicy~Delete spotMaxPrice#~-1
-    osDiskSizeGb# osDiskType~Managed kubeletDiskType~OS ultraSsdEnabled?=enableUltraSSD
+    osDiskSizeGb#~0|128 osDiskType~Managed kubeletDiskType~OS ultraSsdEnabled?=enableUltraSSD
     fipsEnabled?=enableFIPS hostEncryptionEnabled?=enableEncryptionAtHost|enableHostEncryption
     gpuInstance=gpuInstanceProfile gpuDriver=gpuProfile.driver~Install workloadRuntime~OCIContainer
     capacityReservationGroupId hostGroupId proximityPlacementGroupId snapshotId=creationData.sourceResourceId
     upgradeSettings {
-        maxSurge~0 maxUnavailable~0 drainTimeoutInMinutes# nodeSoakDurationInMinutes# undrainableNodeBehavior
+        maxSurge~0|10% maxUnavailable~0 drainTimeoutInMinutes#~0|30 nodeSoakDurationInMinutes# undrainableNodeBehavior
     }
     nodeNetworkProfile=networkProfile {
         allowedHostPorts[] { portStart# portEnd# protocol } applicationSecurityGroupIds[]=applicationSecurityGroups
     }
     kubeletConfig {
-        allowedUnsafeSysctls[] containerLogMaxFiles# containerLogMaxLine# containerLogMaxSizeMb#
-        cpuCfsQuotaEnabled?=cpuCfsQuota cpuCfsQuotaPeriod cpuManagerPolicy topologyManagerPolicy
+        allowedUnsafeSysctls[] containerLogMaxFiles#=containerLogMaxLine containerLogMaxSizeMb#
+        cpuCfsQuotaEnabled?=cpuCfsQuota~true cpuCfsQuotaPeriod~100ms cpuManagerPolicy~none topologyManagerPolicy~none
         imageGcHighThreshold# imageGcLowThreshold# podMaxPid#=podMaxPids
     }
     linuxOsConfig {
@@ -171,14 +178,12 @@ const POOL: &str = "
     }
 ";
 
-fn recognise(description: &Value) -> Option<Role> {
+fn recognise(description: &Value) -> Option<&'static Format> {
     let id = description.text_at("id")?;
     split_id(cluster_id(&id))?;
-    let is_cluster = cluster_id(&id) == id;
-    Some(if is_cluster {
-        Role::Cluster
-    } else {
-        Role::Pool
+    Some(match cluster_id(&id) == id {
+        true => &IMPORTER.cluster,
+        false => &IMPORTER.pool,
     })
 }
 
@@ -188,7 +193,7 @@ fn cluster_id(id: &str) -> &str {
     end.map_or(id, |end| &id[..end])
 }
 
-fn prepare(_: Role, description: &mut Value) {
+fn prepare(description: &mut Value) {
     // `az` prints ARM's `properties` at the top.
     if let (Value::Object(inner), Some(top)) =
         (description.pull("properties"), description.as_object_mut())
@@ -248,13 +253,42 @@ fn lift(reading: &mut Reading) -> Result<()> {
             "the provider manages scale sets only, and it is of type {kind}"
         ))
     });
-    reading.pools.iter_mut().for_each(pool);
-    reading.lift_channel("automaticUpgradeChannel");
-    if let Some(group) = &reading.address.account {
-        (reading.cluster.claim).put("account.resourceGroup", group.as_str());
+    let group = reading.account.clone();
+    let group = group.context("the files do not name its resource group; add --account")?;
+
+    if let Some(subnet) = reading.take_shared("vnetSubnetId") {
+        reading.cluster.claim.put("network.subnets", vec![subnet]);
     }
-    cluster(&mut reading.cluster);
+    reading.lift_shared("encryption.hosts");
+    reading.lift_shared("network.securityGroups");
+    reading.lift_channel("automaticUpgradeChannel");
+    let max_pods = default_max_pods(&reading.cluster);
+    for part in &mut reading.pools {
+        part.take_if("maxPods", max_pods);
+        pool(part);
+    }
+
+    let (cluster, location) = (&mut reading.cluster, reading.location.as_deref());
+    identities(cluster);
+    let nodes_group = format!(
+        "MC_{group}_{}_{}",
+        cluster.name,
+        location.unwrap_or_default()
+    );
+    cluster.take_if("nodeResourceGroup", nodes_group);
+    cluster.claim.put("account.resourceGroup", group);
+    network(cluster);
+    features(cluster);
     Ok(())
+}
+
+fn default_max_pods(cluster: &Part) -> u32 {
+    let plugin = cluster.text("networkProfile.networkPlugin");
+    match (plugin, cluster.text("networkProfile.networkPluginMode")) {
+        ("kubenet", _) => 110,
+        ("azure", "") => 30,
+        _ => 250,
+    }
 }
 
 fn other_than_scale_set(pool: &Part) -> Option<String> {
@@ -283,44 +317,43 @@ fn choose_default_pool(pools: &mut [Part]) -> Result<()> {
     Ok(())
 }
 
-fn cluster(cluster: &mut Part) {
-    cluster.expect_state("provisioningState", "Succeeded");
-    let description = &mut cluster.description;
-    if let ranges @ Value::Array(_) = description.pull("apiServerAuthorizedIpRanges")
+fn network(cluster: &mut Part) {
+    if let ranges @ Value::Array(_) = cluster.description.pull("apiServerAuthorizedIpRanges")
         && ranges != json!([])
     {
         cluster.claim.put("network.authorizedRanges", ranges);
     }
-    if description.pull("apiServerAccessProfile.disableRunCommand") == true {
-        cluster.settings.put("runCommandEnabled", false);
-    }
-    // Older versions of azurerm keep "West Europe" as it was typed.
-    cluster.rewrite("location", |it| it.replace(' ', "").to_lowercase());
-    cluster.rewrite("skuTier", |tier| tier.replace("Paid", "Standard"));
     cluster.rewrite("networkProfile.loadBalancerSku", str::to_lowercase);
     cluster.rewrite("privateDnsZoneId", |zone| {
         if zone == "none" { "None" } else { zone }.into()
     });
     for dual_stack in ["podCidrs", "serviceCidrs", "ipVersions"] {
         let path = format!("networkProfile.{dual_stack}");
-        if cluster
-            .settings
-            .at(&path)
-            .is_some_and(|it| it.get(1).is_none())
-        {
+        if (cluster.settings.at(&path)).is_some_and(|it| it.get(1).is_none()) {
             cluster.settings.take(&path);
         }
     }
-    if cluster.has("workloadIdentityEnabled", true) {
-        cluster.settings.take("oidcIssuerEnabled");
+    // What a new cluster gets anyway.
+    if cluster.take_if("networkProfile.networkPluginMode", "overlay") {
+        cluster.take_if("networkProfile.networkPlugin", "azure");
     }
-    identities(cluster);
+    if cluster.text("networkProfile.dnsServiceIp").ends_with(".10") {
+        cluster.settings.take("networkProfile.dnsServiceIp");
+    }
+    if cluster.take_if("networkProfile.networkPolicy", "cilium") {
+        cluster.settings.take("networkProfile.networkDataPlane");
+        cluster.claim.put("network.policy", true);
+    }
+    for (outbound, egress) in [
+        ("userDefinedRouting", "UserDefinedRouting"),
+        ("managedNATGateway", "NatGateway"),
+        ("userAssignedNATGateway", "NatGateway"),
+    ] {
+        if cluster.take_if("networkProfile.outboundType", outbound) {
+            cluster.claim.put("network.egress", egress);
+        }
+    }
     cluster.lift(&[
-        "location",
-        "tags",
-        "tier",
-        "workloadIdentity",
-        "identity.admins",
         "network.podCidr",
         "network.serviceCidr",
         "network.private",
@@ -328,7 +361,44 @@ fn cluster(cluster: &mut Part) {
     ]);
 }
 
+fn features(cluster: &mut Part) {
+    cluster.expect_state("provisioningState", "Succeeded");
+    if cluster
+        .description
+        .pull("apiServerAccessProfile.disableRunCommand")
+        == true
+    {
+        cluster.settings.put("runCommandEnabled", false);
+    }
+    cluster.rewrite("skuTier", |tier| tier.replace("Paid", "Standard"));
+    if cluster.has("workloadIdentityEnabled", true) {
+        cluster.settings.take("oidcIssuerEnabled");
+    }
+    if cluster.take_if("supportPlan", "AKSLongTermSupport") {
+        cluster.claim.put("support", "Extended");
+    }
+    // The claim's field is the agent that signs in with a managed identity.
+    if cluster.take_if("omsAgent.msiAuthForMonitoringEnabled", true) {
+        cluster.claim.put("logging.containers", true);
+        cluster.lift_from("omsAgent.logAnalyticsWorkspaceId", "logging.destination");
+    }
+    cluster.lift(&[
+        "tags",
+        "tier",
+        "workloadIdentity",
+        "encryption.secretsKey",
+        "encryption.diskKey",
+    ]);
+}
+
 fn identities(cluster: &mut Part) {
+    cluster.lift(&["identity.admins"]);
+    if cluster.take_if("localAccountDisabled", true) {
+        cluster.claim.put("identity.localAccounts", false);
+    }
+    if cluster.settings.take("servicePrincipal").is_some() {
+        cluster.leave_out("servicePrincipal (it goes with a secret)");
+    }
     let assigned = cluster.description.find("identity.userAssignedIdentities");
     let in_arm = assigned
         .as_object()
@@ -340,16 +410,18 @@ fn identities(cluster: &mut Part) {
 
     cluster.claim.put("identity.cluster", respell_id(&own));
     // AKS makes one in the nodes' group when it is given none.
-    let nodes_group = cluster
-        .settings
-        .get("nodeResourceGroup")
-        .and_then(Value::as_str);
+    let nodes_group = cluster.text("nodeResourceGroup");
     let is_given = |id: &String| {
         let group = id.split('/').nth(4).unwrap_or_default();
-        nodes_group.is_none_or(|nodes_group| !nodes_group.eq_ignore_ascii_case(group))
+        !nodes_group.eq_ignore_ascii_case(group)
     };
     if let Some(id) = kubelet.text_at("userAssignedIdentityId").filter(is_given) {
         cluster.claim.put("identity.nodes", respell_id(&id));
+        for (key, field) in [("clientId", "nodesClientId"), ("objectId", "nodesObjectId")] {
+            if let Some(id) = kubelet.text_at(key) {
+                cluster.claim.put(&format!("identity.{field}"), id);
+            }
+        }
     }
 }
 
@@ -364,8 +436,10 @@ fn pool(pool: &mut Part) {
     if pool.settings.take("priority").is_some() {
         pool.claim.put("spot", true);
     }
-    if pool.has("mode", "User") {
-        pool.settings.take("mode");
+    pool.take_if("mode", "User");
+    pool.lift_kubelet();
+    if let Some(size) = pool.claim.take("kubelet.containerLogMaxSize") {
+        (pool.claim).put("kubelet.containerLogMaxSize", format!("{size}Mi"));
     }
 
     let is_azures = |key: &str| key.starts_with("kubernetes.azure.com/");
@@ -401,6 +475,7 @@ fn pool(pool: &mut Part) {
         "diskSizeGb",
         "diskType",
         "maxPods",
+        "reservation",
     ]);
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::api::Size;
 use crate::cloud::gke::is_zone;
+use crate::dry_run::items;
 use crate::import::{Address, Format, Importer, Loose, Part, Reading, Role};
 use crate::settings::DottedPath;
 
@@ -12,6 +13,8 @@ pub static IMPORTER: Importer = Importer {
     commands: "`gcloud container clusters describe`",
     wrappers: &["clusters", "nodePools"],
     cluster: Format {
+        role: Role::Cluster,
+        kind: "Cluster",
         terraform_type: "google_container_cluster",
         name: "name",
         table: CLUSTER,
@@ -32,6 +35,8 @@ pub static IMPORTER: Importer = Importer {
             controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig",
     },
     pool: Format {
+        role: Role::Pool,
+        kind: "NodePool",
         terraform_type: "google_container_node_pool",
         name: "name",
         table: POOL,
@@ -39,6 +44,9 @@ pub static IMPORTER: Importer = Importer {
             namePrefix podIpv4CidrSize updateInfo networkConfig.podIpv4RangeUtilization autoscaling.enabled
             config.effectiveCgroupMode config.workloadMetadataConfig.nodeMetadata",
     },
+    dependents: &[],
+    unshared: &["overrides.nodeConfig.preemptible"],
+    read_config: |_| None,
     pool_lists: &["nodePools", "nodePool"],
     recognise,
     prepare,
@@ -48,7 +56,7 @@ pub static IMPORTER: Importer = Importer {
 
 const CLUSTER: &str = "
     minMasterVersion=currentMasterVersion|masterVersion releaseChannel { channel } gkeAutoUpgradeConfig { patchMode }
-    description resourceLabels% enterpriseConfig { desiredTier } enableAutopilot?=autopilot.enabled
+    description resourceLabels% enterpriseConfig { desiredTier~STANDARD } enableAutopilot?=autopilot.enabled
     enableKubernetesAlpha? enableTpu? enableLegacyAbac?=legacyAbac.enabled enableShieldedNodes?=shieldedNodes.enabled~true
     enableK8SBetaApis { enabledApis[] } fleet { project }
 
@@ -61,11 +69,13 @@ const CLUSTER: &str = "
     privateIpv6GoogleAccess=networkConfig.privateIpv6GoogleAccess inTransitEncryptionConfig=networkConfig.inTransitEncryptionConfig
     defaultSnatStatus=networkConfig.defaultSnatStatus { disabled? }
     serviceExternalIpsConfig=networkConfig.serviceExternalIpsConfig { enabled? }
-    gatewayApiConfig=networkConfig.gatewayApiConfig { channel }
-    dnsConfig=networkConfig.dnsConfig { clusterDns clusterDnsScope clusterDnsDomain additiveVpcScopeDnsDomain }
+    gatewayApiConfig=networkConfig.gatewayApiConfig { channel~CHANNEL_DISABLED }
+    dnsConfig=networkConfig.dnsConfig { clusterDns~PLATFORM_DEFAULT|PROVIDER_UNSPECIFIED clusterDnsScope~DNS_SCOPE_UNSPECIFIED
+        clusterDnsDomain additiveVpcScopeDnsDomain }
     networkPolicy { enabled? provider~PROVIDER_UNSPECIFIED }
     ipAllocationPolicy {
-        clusterIpv4CidrBlock servicesIpv4CidrBlock clusterSecondaryRangeName servicesSecondaryRangeName stackType~IPV4
+        clusterIpv4CidrBlock servicesIpv4CidrBlock~34.118.224.0/20
+        clusterSecondaryRangeName servicesSecondaryRangeName stackType~IPV4
         additionalPodRangesConfig { podRangeNames[] } podCidrOverprovisionConfig { disabled?=disable }
     }
     privateClusterConfig {
@@ -82,8 +92,8 @@ const CLUSTER: &str = "
     identityServiceConfig { enabled? } meshCertificates { enableCertificates? } secretManagerConfig { enabled? }
     anonymousAuthenticationConfig { mode } binaryAuthorization { enabled? evaluationMode~DISABLED }
     databaseEncryption { keyName state~DECRYPTED } confidentialNodes { enabled? confidentialInstanceType }
-    securityPostureConfig { mode vulnerabilityMode }
-    rbacBindingConfig { enableInsecureBindingSystemAuthenticated? enableInsecureBindingSystemUnauthenticated? }
+    securityPostureConfig { mode~BASIC vulnerabilityMode~VULNERABILITY_DISABLED }
+    rbacBindingConfig { enableInsecureBindingSystemAuthenticated?~true enableInsecureBindingSystemUnauthenticated?~true }
 
     maintenancePolicy {
         dailyMaintenanceWindow=window.dailyMaintenanceWindow { startTime }
@@ -96,8 +106,9 @@ const CLUSTER: &str = "
         enabled?=enableNodeAutoprovisioning autoscalingProfile~BALANCED autoProvisioningLocations[]
         resourceLimits[] { resourceType minimum# maximum# }
         autoProvisioningDefaults=autoprovisioningNodePoolDefaults {
-            serviceAccount~default oauthScopes[] imageType diskType diskSize#=diskSizeGb bootDiskKmsKey minCpuPlatform
-            management { autoRepair? autoUpgrade? } upgradeSettings { strategy~SURGE maxSurge# maxUnavailable# }
+            serviceAccount~default oauthScopes[] imageType~COS_CONTAINERD diskType diskSize#=diskSizeGb~0|100
+            bootDiskKmsKey minCpuPlatform
+            management { autoRepair?~true autoUpgrade?~true } upgradeSettings { strategy~SURGE maxSurge#~0|1 maxUnavailable# }
             shieldedInstanceConfig { enableSecureBoot? enableIntegrityMonitoring?~true }
         }
     }
@@ -108,9 +119,10 @@ const CLUSTER: &str = "
     nodePoolAutoConfig { networkTags { tags[] } }
 
     loggingService~logging.googleapis.com/kubernetes monitoringService~monitoring.googleapis.com/kubernetes
-    loggingConfig { enableComponents[]=componentConfig.enableComponents }
+    loggingConfig { enableComponents[]=componentConfig.enableComponents~SYSTEM_COMPONENTS,WORKLOADS }
     monitoringConfig {
-        enableComponents[]=componentConfig.enableComponents managedPrometheus=managedPrometheusConfig { enabled? }
+        enableComponents[]=componentConfig.enableComponents
+        managedPrometheus=managedPrometheusConfig { enabled?~true }
         advancedDatapathObservabilityConfig { enableMetrics? enableRelay? }
     }
     costManagementConfig { enabled? } notificationConfig { pubsub { enabled? topic filter { eventType[] } } }
@@ -146,7 +158,8 @@ const POOL: &str = "
         additionalPodNetworkConfigs[] { subnetwork secondaryPodRange maxPodsPerNode#=maxPodsPerNode.maxPodsPerNode }
     }
     nodeConfig=config {
-        machineType imageType diskSizeGb# diskType spot? preemptible? flexStart? maxRunDuration minCpuPlatform nodeGroup
+        machineType imageType~COS_CONTAINERD diskSizeGb#~0|100 diskType~pd-balanced
+        spot? preemptible? flexStart? maxRunDuration minCpuPlatform nodeGroup
         labels% resourceLabels% tags[] resourceManagerTags%=resourceManagerTags.tags taint[]=taints|effectiveTaints { key value effect }
         serviceAccount~default oauthScopes[] workloadMetadataConfig { mode }
         metadata { disable-legacy-endpoints~true }
@@ -163,30 +176,36 @@ const POOL: &str = "
         confidentialNodes { enabled? confidentialInstanceType } sandboxConfig { type }
         gcfsConfig { enabled? } gvnic { enabled? } fastSocket { enabled? }
         loggingVariant=loggingConfig.variantConfig.variant~DEFAULT
-        reservationAffinity { consumeReservationType key values[] }
+        reservationAffinity { consumeReservationType~ANY_RESERVATION key values[] }
         soleTenantConfig { nodeAffinity[]=nodeAffinities { key operator values[] } }
         windowsNodeConfig { osversion }
         kubeletConfig {
-            cpuManagerPolicy cpuCfsQuota? cpuCfsQuotaPeriod podPidsLimit# insecureKubeletReadonlyPortEnabled
+            cpuManagerPolicy~none cpuCfsQuota? cpuCfsQuotaPeriod podPidsLimit# insecureKubeletReadonlyPortEnabled~false
             allowedUnsafeSysctls[] containerLogMaxFiles# containerLogMaxSize maxParallelImagePulls# singleProcessOomKill?
             imageGcHighThresholdPercent# imageGcLowThresholdPercent# imageMaximumGcAge imageMinimumGcAge
             memoryManager { policy } topologyManager { policy scope }
         }
         linuxNodeConfig {
-            sysctls% cgroupMode transparentHugepageEnabled transparentHugepageDefrag
+            sysctls% cgroupMode~CGROUP_MODE_UNSPECIFIED transparentHugepageEnabled transparentHugepageDefrag
             hugepagesConfig=hugepages { hugepageSize2M# hugepageSize1G# }
         }
     }
 ";
 
-fn recognise(description: &Value) -> Option<Role> {
+/// What gcloud gives a pool that runs as the project's default account, each after [`SCOPE_PREFIX`].
+const DEFAULT_SCOPES: &str = "devstorage.read_only logging.write monitoring service.management.readonly servicecontrol trace.append";
+/// Each is collected unasked in the clusters of some release.
+const DEFAULT_METRICS: &str = "SYSTEM_COMPONENTS CADVISOR DAEMONSET DCGM DEPLOYMENT HPA JOBSET KUBELET POD STATEFULSET STORAGE";
+const SCOPE_PREFIX: &str = "https://www.googleapis.com/auth/";
+
+fn recognise(description: &Value) -> Option<&'static Format> {
     let link = description.text_at("selfLink")?;
-    let role = match after(&link, "nodePools") {
-        Some(_) => Role::Pool,
-        None => Role::Cluster,
+    let format = match after(&link, "nodePools") {
+        Some(_) => &IMPORTER.pool,
+        None => &IMPORTER.cluster,
     };
     (link.contains("container.googleapis.com/") && after(&link, "clusters").is_some())
-        .then_some(role)
+        .then_some(format)
 }
 
 /// The name that follows a collection in a path such as `projects/P/locations/L`.
@@ -213,7 +232,7 @@ fn address(role: Role, description: &Value) -> Address {
     }
 }
 
-fn prepare(_: Role, description: &mut Value) {
+fn prepare(description: &mut Value) {
     // The API leaves out what is false, even where the provider takes silence for true.
     for (block, flag) in [
         ("masterAuthorizedNetworksConfig", "enabled"),
@@ -222,6 +241,7 @@ fn prepare(_: Role, description: &mut Value) {
         ("management", "autoUpgrade"),
         ("config.shieldedInstanceConfig", "enableIntegrityMonitoring"),
         ("shieldedNodes", "enabled"),
+        ("monitoringConfig.managedPrometheusConfig", "enabled"),
         ("addonsConfig.networkPolicyConfig", "disabled"),
     ] {
         if let Some(Value::Object(block)) = description.find_mut(block) {
@@ -251,18 +271,30 @@ fn lift(reading: &mut Reading) -> Result<()> {
         is_provisioned.then(|| "node auto-provisioning creates and deletes it".into())
     });
     workload_identity(reading);
-    reading.lift_shared("identity.nodes");
+    for field in [
+        "identity.nodes",
+        "encryption.diskKey",
+        "network.securityGroups",
+    ] {
+        reading.lift_shared(field);
+    }
+    let scopes = match reading.cluster.claim.at("identity.nodes") {
+        Some(_) => "cloud-platform",
+        None => DEFAULT_SCOPES,
+    };
+    let scopes = Vec::from_iter(scopes.split(' ').map(|it| [SCOPE_PREFIX, it].concat()));
 
-    let Address {
-        account, location, ..
-    } = reading.address.clone();
     let description = &reading.cluster.description;
     let total = description.find("currentNodeCount").as_u64();
     let total = total.filter(|_| reading.pools.len() == 1);
-    let zones = default_zones(description, location.as_deref().unwrap_or_default());
+    let zones = default_zones(description, reading.location.as_deref().unwrap_or_default());
+    let max_pods = reading.cluster.settings.get("defaultMaxPodsPerNode");
     for part in &mut reading.pools {
-        size(part, zones, total);
-        network(part, &reading.cluster);
+        size(part, zones.as_ref().map_or(3, Vec::len) as u32, total);
+        part.take_if("nodeLocations", zones.clone());
+        part.take_if("maxPodsPerNode", max_pods.cloned().unwrap_or(110.into()));
+        part.take_if("nodeConfig.oauthScopes", scopes.clone());
+        pool_network(part, &reading.cluster);
         pool(part);
     }
 
@@ -272,12 +304,12 @@ fn lift(reading: &mut Reading) -> Result<()> {
     if !is_held && !reading.cluster.has("releaseChannel.channel", "UNSPECIFIED") {
         reading.lift_channel("releaseChannel.channel");
     }
-    for (field, value) in [("account.project", account), ("location", location)] {
-        if let Some(value) = value {
-            reading.cluster.claim.put(field, value);
-        }
+    let cluster = &mut reading.cluster;
+    network(cluster, reading.account.as_deref().unwrap_or_default());
+    features(cluster);
+    if let Some(project) = &reading.account {
+        cluster.claim.put("account.project", project.as_str());
     }
-    cluster(&mut reading.cluster);
     Ok(())
 }
 
@@ -285,7 +317,7 @@ fn lift(reading: &mut Reading) -> Result<()> {
 fn workload_identity(reading: &mut Reading) {
     const POOL: &str = "workloadIdentityConfig.workloadPool";
     const MODE: &str = "nodeConfig.workloadMetadataConfig.mode";
-    let project = reading.address.account.as_deref().unwrap_or_default();
+    let project = reading.account.as_deref().unwrap_or_default();
     if reading.cluster.has(POOL, format!("{project}.svc.id.goog"))
         && (reading.pools.iter()).all(|pool| pool.has(MODE, "GKE_METADATA"))
     {
@@ -297,18 +329,40 @@ fn workload_identity(reading: &mut Reading) {
     }
 }
 
-/// How many zones a pool has if its description names none.
-fn default_zones(cluster: &Value, location: &str) -> u32 {
-    let listed = |key| cluster.find(key).as_array().map_or(0, Vec::len) as u32;
-    match (listed("locations"), listed("nodeLocations")) {
-        (0, others) if is_zone(location) => others + 1,
-        (0, 0) => 3,
-        (0, zones) | (zones, _) => zones,
+/// The zones that a pool has if it names none. Unless the cluster lists them, GKE picks three.
+fn default_zones(cluster: &Value, location: &str) -> Option<Vec<Value>> {
+    let mut zones = Vec::from_iter(is_zone(location).then(|| Value::from(location)));
+    for zone in ["locations", "nodeLocations"]
+        .into_iter()
+        .flat_map(|key| items(cluster.find(key)))
+    {
+        zones.extend((!zones.contains(zone)).then(|| zone.clone()));
     }
+    (!zones.is_empty()).then_some(zones)
 }
 
-fn cluster(cluster: &mut Part) {
+fn features(cluster: &mut Part) {
     cluster.expect_state("status", "RUNNING");
+    let logs = ["SYSTEM_COMPONENTS", "APISERVER", "WORKLOADS"];
+    cluster.lift_audit("loggingConfig.enableComponents", &logs);
+    const METRICS: &str = "monitoringConfig.enableComponents";
+    let is_default = |metric: &Value| DEFAULT_METRICS.split(' ').any(|it| metric == it);
+    if (cluster.settings.at(METRICS)).is_some_and(|all| items(all).all(is_default)) {
+        cluster.settings.take(METRICS);
+    }
+    if cluster.take_if("databaseEncryption.state", "ENCRYPTED") {
+        cluster.lift_from("databaseEncryption.keyName", "encryption.secretsKey");
+    }
+    if !cluster.has("clusterAutoscaling.enabled", true) {
+        cluster
+            .settings
+            .take("clusterAutoscaling.autoProvisioningDefaults");
+    }
+    cluster.lift_from("enterpriseConfig.desiredTier", "tier");
+    cluster.lift(&["tags"]);
+}
+
+fn network(cluster: &mut Part, project: &str) {
     let private = ["Endpoint", "Nodes"].map(|it| format!("privateClusterConfig.enablePrivate{it}"));
     if private.iter().all(|path| cluster.has(path, true)) {
         cluster.claim.put("network.private", true);
@@ -325,30 +379,44 @@ fn cluster(cluster: &mut Part) {
         cluster.claim.put("network.authorizedRanges", ranges);
         cluster.settings.take(RANGES);
     }
-    // A new cluster takes a secondary range's name or its addresses, never both.
-    for (name, addresses, field) in [
-        (
-            "clusterSecondaryRangeName",
-            "clusterIpv4CidrBlock",
-            "network.podCidr",
-        ),
-        (
-            "servicesSecondaryRangeName",
-            "servicesIpv4CidrBlock",
-            "network.serviceCidr",
-        ),
-    ] {
-        match cluster.settings.at(&format!("ipAllocationPolicy.{name}")) {
-            Some(_) => drop(
-                cluster
-                    .settings
-                    .take(&format!("ipAllocationPolicy.{addresses}")),
-            ),
-            None => cluster.lift(&[field]),
+    if cluster.take_if("datapathProvider", "ADVANCED_DATAPATH") {
+        cluster.claim.put("network.policy", true);
+    }
+    ranges(cluster);
+    for path in ["network", "subnetwork"] {
+        let id = cluster.text(path);
+        if id == "default"
+            || id.starts_with(&format!("projects/{project}/")) && id.ends_with("/default")
+        {
+            cluster.settings.take(path);
         }
     }
-    cluster.lift_from("enterpriseConfig.desiredTier", "tier");
-    cluster.lift(&["tags", "network.vpc", "network.subnets"]);
+    cluster.lift(&["network.vpc", "network.subnets"]);
+}
+
+/// A cluster is given its secondary ranges by name, or by address. In that case GKE makes up the names.
+fn ranges(cluster: &mut Part) {
+    let (names, addresses) = (
+        ["network.podRange", "network.serviceRange"],
+        ["network.podCidr", "network.serviceCidr"],
+    );
+    let name = cluster.text("ipAllocationPolicy.clusterSecondaryRangeName");
+    let hash = name.rsplit_once("-pods-").map_or("", |it| it.1);
+    let is_made_up = name.starts_with("gke-")
+        && hash.len() == 8
+        && hash.bytes().all(|it| it.is_ascii_hexdigit());
+    let (given, implied) = match name.is_empty() || is_made_up {
+        true => (addresses, names),
+        false => (names, addresses),
+    };
+    cluster.lift(&given);
+    for path in implied
+        .map(|field| cluster.path_of(field))
+        .into_iter()
+        .flatten()
+    {
+        cluster.settings.take(path);
+    }
 }
 
 /// `total` is the cluster's number of nodes, if this is its only pool.
@@ -395,7 +463,7 @@ fn size(pool: &mut Part, default_zones: u32, total: Option<u64>) {
 }
 
 /// A pool's description repeats what it inherits from the cluster's network.
-fn network(pool: &mut Part, cluster: &Part) {
+fn pool_network(pool: &mut Part, cluster: &Part) {
     let is_private = cluster.has("privateClusterConfig.enablePrivateNodes", true);
     if let Some(own) = pool.settings.take("networkConfig.enablePrivateNodes")
         && own != is_private
@@ -426,13 +494,25 @@ fn pool(pool: &mut Part) {
         str::to_uppercase,
     );
 
-    let image = pool
-        .settings
-        .at("nodeConfig.imageType")
-        .and_then(Value::as_str);
-    if image.is_some_and(|image| image.to_uppercase().starts_with("WINDOWS")) {
+    if pool
+        .text("nodeConfig.imageType")
+        .to_uppercase()
+        .starts_with("WINDOWS")
+    {
         pool.claim.put("os", "Windows");
+        pool.take_if("nodeConfig.imageType", "WINDOWS_LTSC_CONTAINERD");
     }
+    if pool.has("nodeConfig.spot", true) {
+        pool.take_if("autoscaling.locationPolicy", "ANY");
+    }
+    if let Some(affinity) = pool.settings.at("nodeConfig.reservationAffinity")
+        && affinity["consumeReservationType"] == "SPECIFIC_RESERVATION"
+        && let [name] = Vec::from_iter(items(&affinity["values"]))[..]
+    {
+        pool.claim.put("reservation", name.clone());
+        pool.settings.take("nodeConfig.reservationAffinity");
+    }
+    pool.lift_kubelet();
     // The claim's `gpu` has no place for a driver or for sharing.
     const GPUS: &str = "nodeConfig.guestAccelerator";
     if let Some(Value::Array(gpus)) = pool.settings.at(GPUS)
@@ -444,6 +524,8 @@ fn pool(pool: &mut Part) {
     }
     if pool.settings.at("upgradeSettings.maxUnavailable").is_some() {
         pool.claim.put("upgrade.maxSurge", 0);
+    } else {
+        pool.take_if("upgradeSettings.maxSurge", 1);
     }
     pool.lift(&[
         "machineType",
@@ -456,6 +538,7 @@ fn pool(pool: &mut Part) {
         "diskSizeGb",
         "diskType",
         "maxPods",
+        "sysctls",
         "upgrade.maxSurge",
         "upgrade.maxUnavailable",
     ]);

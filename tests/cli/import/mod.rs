@@ -1,15 +1,18 @@
 //! `import`, on the descriptions in examples/import and on variations of them.
 
+mod crossplane;
+mod eks;
+mod terraform;
+
 use serde_json::{Value, json};
 
-use crate::support::{Run, Scratch, documents};
+use crate::support::{Run, Scratch, composition, documents};
 
 const AKS: &str = "examples/import/az-aks-show.json";
 const GKE: &str = "examples/import/gcloud-describe.yaml";
 const EKS: &str = "examples/import/eks-cluster.json";
 const EKS_SYSTEM: &str = "examples/import/eks-nodegroup-system.json";
 const EKS_BATCH: &str = "examples/import/eks-nodegroup-batch.json";
-const TERRAFORM: &str = "examples/import/terraform-show.json";
 
 fn example(path: &str) -> Value {
     Scratch::with_examples().load(path)
@@ -32,20 +35,20 @@ fn run(descriptions: &[Value], flags: &str) -> Run {
     scratch.run(&arguments)
 }
 
-/// The claim's `spec`, and the notes above it. The claim must render as it was printed.
+/// The claim's `spec`, and the notes above it. The claim must render as it was printed, under the policy that it asks for.
 #[track_caller]
 fn imported(provider: &str, run: Run) -> (Value, Vec<String>) {
     let output = run.output();
     assert!(!output.contains("example-secret"), "{output}");
-    let render = format!("render - --provider {provider}");
-    (Scratch::with_examples().run_with_input(&render, &output)).output();
+    let (_, rest) = output.split_once("must list: ").unwrap();
+    let allow = Vec::from_iter(rest.split_once(".\n").unwrap().0.split(", "));
+    let scratch = Scratch::with_examples();
+    let input = json!({"kind": "Input", "provider": provider, "policy": {"allow": allow}});
+    scratch.write("composition.json", composition(input).to_string());
+    (scratch.run_with_input("render - composition.json", &output)).output();
     let notes = output.lines().filter_map(|line| line.strip_prefix("# - "));
     let spec = documents(&output)[0]["spec"].clone();
     (spec, notes.map(String::from).collect())
-}
-
-fn terraform(resources: Value) -> Value {
-    json!({"format_version": "0.1", "values": {"root_module": {"resources": resources}}})
 }
 
 #[test]
@@ -56,28 +59,28 @@ fn az_aks_show() {
     let expected = json!({
         "adopt": "Observe", "clusterName": "shop", "location": "westeurope", "version": "1.35",
         "account": {"resourceGroup": "retail"}, "tier": "Standard", "tags": {"cost-centre": "4711"},
-        "network": {"podCidr": "10.244.0.0/16", "serviceCidr": "10.0.0.0/16"},
+        "network": {"subnets": [subnet]},
+        "nodePoolDefaults": {"maxPods": 110},
         "nodePools": [
             {
                 "name": "batch", "version": "1.34", "machineType": "Standard_F16s_v2", "spot": true,
                 "autoscaling": {"min": 0, "max": 50}, "labels": {"team": "data"},
-                "diskSizeGb": 128, "image": "Ubuntu", "maxPods": 110, "subnets": [subnet],
-                "overrides": {"kubeletConfig": {"cpuManagerPolicy": "static"}},
+                "kubelet": {"cpuManagerPolicy": "static"},
             },
             {
                 "name": "system", "mode": "System", "default": true, "machineType": "Standard_D4s_v5",
-                "count": 3, "zones": ["1", "2", "3"], "upgrade": {"maxSurge": "10%"},
+                "count": 3, "zones": ["1", "2", "3"],
                 "taints": [{"key": "CriticalAddonsOnly", "value": "true", "effect": "NoSchedule"}],
-                "diskSizeGb": 128, "image": "Ubuntu", "maxPods": 110, "subnets": [subnet],
             },
         ],
-        "overrides": {
-            "azurePolicyEnabled": true, "dnsPrefix": "shop", "nodeResourceGroup": "MC_retail_shop_westeurope",
-            "networkProfile": {"dnsServiceIp": "10.0.0.10", "networkPlugin": "azure", "networkPluginMode": "overlay"},
-        },
+        "overrides": {"azurePolicyEnabled": true},
     });
     assert_eq!(spec, expected);
-    assert_eq!(notes, ["cluster: httpProxyConfig.httpsProxy"]);
+    let expected = [
+        "cluster: dnsPrefix (fixed at creation)",
+        "cluster: httpProxyConfig.httpsProxy",
+    ];
+    assert_eq!(notes, expected);
 }
 
 #[test]
@@ -110,18 +113,14 @@ fn gcloud_describe() {
             "podCidr": "10.4.0.0/14", "serviceCidr": "10.8.0.0/20", "authorizedRanges": ["203.0.113.0/24"],
         },
         "nodePools": [
-            {
-                "name": "default-pool", "machineType": "e2-standard-4", "count": 6, "diskSizeGb": 100,
-                "image": "COS_CONTAINERD", "maxPods": 110, "upgrade": {"maxSurge": 1},
-                "zones": ["europe-west1-b", "europe-west1-c", "europe-west1-d"],
-            },
+            {"name": "default-pool", "machineType": "e2-standard-4", "count": 6},
             {
                 "name": "gpu", "machineType": "g2-standard-8", "autoscaling": {"min": 0, "max": 8},
-                "diskSizeGb": 200, "image": "COS_CONTAINERD", "spot": true, "labels": {"release": "1.10"},
+                "diskSizeGb": 200, "spot": true, "labels": {"release": "1.10"},
                 "gpu": {"type": "nvidia-l4", "count": 1}, "upgrade": {"maxSurge": 0, "maxUnavailable": 1},
                 "taints": [{"key": "workload", "value": "training", "effect": "NoExecute"}],
                 "zones": ["europe-west1-b", "europe-west1-c"],
-                "overrides": {"autoscaling": {"locationPolicy": "ANY"}, "management": {"autoRepair": false}},
+                "overrides": {"management": {"autoRepair": false}},
             },
         ],
         "overrides": {
@@ -151,136 +150,26 @@ fn aws_eks_describe() {
             "cluster": "arn:aws:iam::111122223333:role/shop-cluster",
             "nodes": "arn:aws:iam::111122223333:role/shop-nodes",
         },
-        "network": {"subnets": subnets, "serviceCidr": "172.20.0.0/16", "authorizedRanges": ["203.0.113.0/24"]},
+        "network": {"subnets": subnets, "authorizedRanges": ["203.0.113.0/24"]},
         "tags": {"team": "retail"},
         "nodePools": [
             {
                 "name": "batch", "machineType": "c7g.xlarge", "fallbackMachineTypes": ["c6g.xlarge"], "spot": true,
-                "autoscaling": {"min": 0, "max": 30}, "image": "AL2023_ARM_64_STANDARD", "subnets": subnets,
+                "autoscaling": {"min": 0, "max": 30}, "image": "AL2023_ARM_64_STANDARD",
                 "taints": [{"key": "workload", "value": "batch", "effect": "NoSchedule"}],
                 "upgrade": {"maxUnavailable": "33%"},
                 "overrides": {"launchTemplate": {"id": "lt-0d", "version": "4"}},
             },
             {
-                "name": "system", "machineType": "m7i.large", "count": 2, "diskSizeGb": 20,
-                "image": "AL2023_x86_64_STANDARD", "subnets": subnets, "upgrade": {"maxUnavailable": 1},
+                "name": "system", "machineType": "m7i.large", "count": 2, "image": "AL2023_x86_64_STANDARD",
             },
         ],
         "overrides": {
             "accessConfig": {"authenticationMode": "API"}, "enabledClusterLogTypes": ["audit"],
-            "tags": {"karpenter.sh/discovery": "shop"}, "vpcConfig": {"endpointPrivateAccess": true},
+            "tags": {"karpenter.sh/discovery": "shop"},
         },
     });
     assert_eq!((spec, notes), (expected, vec![]));
-}
-
-#[test]
-fn terraform_state_of_aks() {
-    let (spec, notes) = imported("aks", run(&[example(TERRAFORM)], ""));
-    let expected = json!({
-        "adopt": "Observe", "clusterName": "shop", "location": "westeurope", "version": "1.35",
-        "account": {"resourceGroup": "retail"}, "upgradeChannel": "patch",
-        "nodePools": [
-            {
-                "name": "system", "mode": "System", "default": true, "machineType": "Standard_D4s_v5", "count": 3,
-                "taints": [{"key": "CriticalAddonsOnly", "value": "true", "effect": "NoSchedule"}],
-                "upgrade": {"maxSurge": 1},
-            },
-            {
-                "name": "win", "machineType": "Standard_D8s_v5", "autoscaling": {"min": 1, "max": 6},
-                "os": "Windows", "image": "Windows2022",
-                "taints": [{"key": "os", "value": "windows", "effect": "NoSchedule"}],
-            },
-        ],
-        "overrides": {
-            "dnsPrefix": "shop", "runCommandEnabled": false,
-            "servicePrincipal": {"clientId": "11111111-1111-1111-1111-111111111111"},
-        },
-    });
-    assert_eq!(spec, expected);
-    let expected = [
-        "Terraform's resources of type azurerm_resource_group",
-        "cluster: kube_config_raw (sensitive)",
-        "cluster: service_principal.client_secret (sensitive)",
-    ];
-    assert_eq!(notes, expected);
-}
-
-#[test]
-fn terraform_state_in_azurerms_old_layout_which_marks_no_secret() {
-    let state = |kind: &str| {
-        terraform(json!([{"type": "azurerm_kubernetes_cluster", "values": {
-            "name": "shop", "resource_group_name": "retail", "location": "West Europe",
-            "kubernetes_version": "1.31.2", "kube_config_raw": "example-secret",
-            "api_server_authorized_ip_ranges": ["203.0.113.0/24"],
-            "role_based_access_control": [{"enabled": false}],
-            "service_principal": [{"client_id": "app", "client_secret": "example-secret"}],
-            "agent_pool_profile": [
-                {"name": "main", "count": 2, "vm_size": "Standard_D2_v2", "type": kind, "os_type": "Linux"},
-                {
-                    "name": "extra", "count": 4, "vm_size": "Standard_D4_v2", "type": kind,
-                    "enable_auto_scaling": true, "min_count": 1, "max_count": 9, "availability_zones": ["1"],
-                },
-            ],
-        }}]))
-    };
-    let (spec, notes) = imported("aks", run(&[state("VirtualMachineScaleSets")], ""));
-    let pools = json!([
-        {"name": "extra", "machineType": "Standard_D4_v2", "autoscaling": {"min": 1, "max": 9}, "zones": ["1"]},
-        {"name": "main", "mode": "System", "default": true, "machineType": "Standard_D2_v2", "count": 2},
-    ]);
-    assert_eq!(
-        (&spec["location"], &spec["nodePools"]),
-        (&json!("westeurope"), &pools)
-    );
-    assert_eq!(spec["network"]["authorizedRanges"][0], "203.0.113.0/24");
-    assert_eq!(spec["overrides"]["roleBasedAccessControlEnabled"], false);
-    let secrets = [
-        "cluster: kube_config_raw",
-        "cluster: service_principal.client_secret",
-    ];
-    assert_eq!(notes, secrets);
-
-    let error = run(&[state("AvailabilitySet")], "").error();
-    assert!(error.contains("main is of type AvailabilitySet"), "{error}");
-}
-
-#[test]
-fn terraform_state_of_two_clouds_and_a_plan_that_holds_it() {
-    let id = "projects/retail/locations/europe-west1-b/clusters/shop";
-    let pool = json!({
-        "name": "web", "node_count": 0, "initial_node_count": 3, "node_locations": ["europe-west1-b"],
-        "node_config": [{"machine_type": "e2-small", "effective_taints": [], "labels": {"a": "b", "key": "example-secret"}}],
-    });
-    let mut separate = pool.clone();
-    separate["cluster"] = id.into();
-    let state = terraform(json!([
-        {"type": "google_container_cluster", "values": {"id": id, "name": "shop", "node_pool": [pool]}},
-        {"type": "google_container_node_pool", "values": separate, "sensitive_values": {"node_config": [{"labels": {"key": true}}]}},
-        {"type": "google_container_cluster", "mode": "data", "values": {"name": "someone-elses"}},
-        {"type": "aws_eks_cluster", "values": {"name": "shop", "arn": "arn:aws:eks:eu-west-1:1:cluster/shop"}},
-        {"type": "aws_eks_node_group", "values": {
-            "cluster_name": "shop", "node_group_name": "web", "instance_types": ["t3.large"],
-            "scaling_config": [{"min_size": 1, "max_size": 4, "desired_size": 2}],
-        }},
-    ]));
-    let plan = json!({"format_version": "1.2", "prior_state": state, "planned_values": {}});
-    for input in [[state], [plan]] {
-        let error = run(&input, "--cluster shop").error();
-        assert!(
-            error.contains("retail/europe-west1-b/shop, 1/eu-west-1/shop"),
-            "{error}"
-        );
-
-        let (spec, _) = imported("gke", run(&input, "--cluster europe-west1-b/shop"));
-        let web = json!({"name": "web", "machineType": "e2-small", "count": 0, "zones": ["europe-west1-b"], "labels": {"a": "b"}});
-        assert_eq!(spec["nodePools"], json!([web]));
-
-        let (spec, _) = imported("eks", run(&input, "--cluster eu-west-1/shop"));
-        let web =
-            json!({"name": "web", "machineType": "t3.large", "autoscaling": {"min": 1, "max": 4}});
-        assert_eq!(spec["nodePools"], json!([web]));
-    }
 }
 
 #[test]
@@ -310,8 +199,8 @@ fn what_a_claim_may_not_have_is_left_out_and_listed() {
         (&system["labels"], &system["taints"]),
         (&json!({"kept": "y"}), &Value::Null)
     );
-    assert!(notes[1].starts_with("pool system: labels") && notes[1].contains("kubernetes.io/role"));
-    assert!(notes[2].starts_with("pool system: taints"), "{notes:?}");
+    assert!(notes[2].starts_with("pool system: labels") && notes[2].contains("kubernetes.io/role"));
+    assert!(notes[3].starts_with("pool system: taints"), "{notes:?}");
 }
 
 #[test]
@@ -342,7 +231,23 @@ fn a_pool_that_the_function_made_gets_its_name_back() {
         ]),
         json!(["batch", "batchk3x9", null, "system"])
     );
-    assert!(notes[0].starts_with("pool batch: the whole pool; it is a second generation"));
+    assert!(notes[0].starts_with("pool batch: all of it; it is a second generation"));
+}
+
+#[test]
+fn several_json_documents_in_one_file_are_read_as_if_each_had_its_own() {
+    let (scratch, files) = (Scratch::with_examples(), [EKS, EKS_SYSTEM, EKS_BATCH]);
+    let expected = scratch.run(&format!("import {}", files.join(" "))).output();
+    let (printed, lines) = (
+        files.map(|it| scratch.read(it)),
+        files.map(|it| example(it).to_string()),
+    );
+    for input in [printed.concat(), lines.join("\r\n"), lines.concat()] {
+        assert_eq!(
+            scratch.run_with_input("import -", &input).output(),
+            expected
+        );
+    }
 }
 
 #[test]
@@ -361,7 +266,7 @@ fn what_cannot_be_imported_is_refused_with_the_reason() {
     let cases = [
         (
             vec![json!({"kind": "Pod"})],
-            "0.json: it holds what is neither a cluster nor a pool",
+            "0.json: it holds an object of kind \"Pod\", which is neither a cluster nor a pool",
         ),
         (vec![json!([])], "0.json describes no cluster"),
         (
@@ -382,10 +287,6 @@ fn what_cannot_be_imported_is_refused_with_the_reason() {
         ),
         (vec![example(EKS_SYSTEM)], "pools but not their cluster"),
         (vec![example(EKS)], "aws eks describe-nodegroup"),
-        (
-            vec![example(EKS), example(EKS_BATCH)],
-            "needs a system pool",
-        ),
         (
             vec![example(EKS), example(EKS_SYSTEM), resized],
             "describe the pool system differently",

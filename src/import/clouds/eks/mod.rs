@@ -1,7 +1,11 @@
 //! From the EKS API's and Terraform's descriptions to a claim.
 
+mod addons;
+mod eksctl;
+mod templates;
+
 use anyhow::{Result, bail, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::api::Size;
 use crate::cloud::drop_keys;
@@ -10,8 +14,10 @@ use crate::settings::{DottedPath, Object};
 
 pub static IMPORTER: Importer = Importer {
     commands: "`aws eks describe-cluster` with each `aws eks describe-nodegroup`",
-    wrappers: &["cluster", "nodegroup"],
+    wrappers: &["cluster", "nodegroup", "addon", "LaunchTemplateVersions"],
     cluster: Format {
+        role: Role::Cluster,
+        kind: "Cluster",
         terraform_type: "aws_eks_cluster",
         name: "name",
         table: CLUSTER,
@@ -19,14 +25,19 @@ pub static IMPORTER: Importer = Importer {
             resourcesVpcConfig.clusterSecurityGroupId",
     },
     pool: Format {
+        role: Role::Pool,
+        kind: "NodeGroup",
         terraform_type: "aws_eks_node_group",
         name: "nodegroupName",
         table: POOL,
         facts: "region health nodegroupArn clusterName createdAt modifiedAt releaseVersion
             nodeGroupNamePrefix timeouts",
     },
+    dependents: &[addons::FORMAT, templates::FORMAT],
     pool_lists: &[],
+    unshared: &["overrides.launchTemplate"],
     recognise,
+    read_config: eksctl::read,
     prepare,
     address,
     lift,
@@ -34,13 +45,13 @@ pub static IMPORTER: Importer = Importer {
 
 const CLUSTER: &str = "
     version roleArn tags% deletionProtection? forceUpdateVersion? bootstrapSelfManagedAddons?~true
-    controlPlaneScalingConfig { tier~standard } upgradePolicy { supportType } zonalShiftConfig { enabled? }
-    enabledClusterLogTypes[] encryptionConfig { resources[] provider { keyArn } }
-    accessConfig { authenticationMode bootstrapClusterCreatorAdminPermissions?~true }
+    controlPlaneScalingConfig { tier~standard } upgradePolicy { supportType~EXTENDED } zonalShiftConfig { enabled? }
+    enabledClusterLogTypes[] encryptionConfig { resources[]~secrets provider { keyArn } }
+    accessConfig { authenticationMode~API_AND_CONFIG_MAP bootstrapClusterCreatorAdminPermissions?~true }
     vpcConfig=resourcesVpcConfig {
-        subnetIds[] securityGroupIds[] endpointPublicAccess?~true endpointPrivateAccess? publicAccessCidrs[]
+        subnetIds[] securityGroupIds[] endpointPublicAccess?~true endpointPrivateAccess? publicAccessCidrs[]~0.0.0.0/0
     }
-    kubernetesNetworkConfig { serviceIpv4Cidr ipFamily~ipv4 elasticLoadBalancing { enabled? } }
+    kubernetesNetworkConfig { serviceIpv4Cidr~10.100.0.0/16|172.20.0.0/16 ipFamily~ipv4 elasticLoadBalancing { enabled? } }
     remoteNetworkConfig { remoteNodeNetworks { cidrs[] } remotePodNetworks { cidrs[] } }
     computeConfig { enabled? nodePools[] nodeRoleArn } storageConfig { blockStorage { enabled? } }
     outpostConfig { outpostArns[] controlPlaneInstanceType controlPlanePlacement { groupName } }
@@ -50,7 +61,7 @@ const POOL: &str = "
     version instanceTypes[] capacityType~ON_DEMAND amiType diskSize# subnetIds[]=subnets nodeRoleArn=nodeRole
     labels% tags% taint[]=taints { key value effect } forceUpdateVersion?
     scalingConfig { minSize# maxSize# desiredSize# }
-    updateConfig { maxUnavailable# maxUnavailablePercentage# updateStrategy~DEFAULT }
+    updateConfig { maxUnavailable#~0|1 maxUnavailablePercentage# updateStrategy~DEFAULT }
     launchTemplate { id name version } remoteAccess { ec2SshKey sourceSecurityGroupIds[]=sourceSecurityGroups }
     nodeRepairConfig {
         enabled? maxParallelNodesRepairedCount# maxParallelNodesRepairedPercentage#
@@ -59,17 +70,22 @@ const POOL: &str = "
     }
 ";
 
-fn recognise(description: &Value) -> Option<Role> {
+fn recognise(description: &Value) -> Option<&'static Format> {
+    if description.get("LaunchTemplateData").is_some() {
+        return Some(&templates::FORMAT);
+    }
     let arn = arn(description)?;
     match arn.split([':', '/']).collect::<Vec<_>>()[..] {
-        ["arn", _, "eks", _, _, "cluster", _] => Some(Role::Cluster),
-        ["arn", _, "eks", _, _, "nodegroup", ..] => Some(Role::Pool),
+        ["arn", _, "eks", _, _, "cluster", _] => Some(&IMPORTER.cluster),
+        ["arn", _, "eks", _, _, "nodegroup", ..] => Some(&IMPORTER.pool),
+        ["arn", _, "eks", _, _, "addon", ..] => Some(&addons::FORMAT),
         _ => None,
     }
 }
 
 fn arn(description: &Value) -> Option<String> {
-    (description.text_at("arn")).or(description.text_at("nodegroupArn"))
+    let mut keys = ["arn", "nodegroupArn", "addonArn"].into_iter();
+    keys.find_map(|key| description.text_at(key))
 }
 
 fn address(role: Role, description: &Value) -> Address {
@@ -78,16 +94,15 @@ fn address(role: Role, description: &Value) -> Address {
     Address {
         account: part(4),
         location: part(3).or(description.text_at("region")),
-        name: description.text_at(if role == Role::Pool {
-            "clusterName"
-        } else {
-            "name"
+        name: description.text_at(match role {
+            Role::Cluster => "name",
+            _ => "clusterName",
         }),
     }
 }
 
 /// The API lists the log types that are on and those that are off.
-fn prepare(_: Role, description: &mut Value) {
+fn prepare(description: &mut Value) {
     if let Some(Value::Array(setups)) = description.find_mut("logging.clusterLogging") {
         let mut enabled = Vec::new();
         for setup in setups {
@@ -105,37 +120,31 @@ fn lift(reading: &mut Reading) -> Result<()> {
     if reading.pools.is_empty() {
         ensure!(
             !reading.cluster.has("computeConfig.enabled", true),
-            "it runs in Auto Mode and no node group is described, but a claim needs a pool"
+            "it runs in Auto Mode and no node group is described, but a claim needs a pool; add a managed node group"
         );
         bail!(
-            "no node group of it is described; add the output of `aws eks describe-nodegroup` for each"
+            "no managed node group of it is described; add the output of `aws eks describe-nodegroup` for each"
         );
     }
-    let has_type = |pool: &Part| pool.settings.contains_key("instanceTypes");
-    ensure!(
-        reading.pools.iter().any(has_type),
-        "its node groups take their instance types from launch templates, and a pool needs its own"
-    );
-    reading.leave_out_pools(|pool| {
-        (!has_type(pool)).then(|| "its instance type is in its launch template".into())
-    });
+    templates::supply_instance_types(reading)?;
     reading.lift_shared("identity.nodes");
     tags(reading);
-    reading.pools.iter_mut().for_each(pool);
-    if let Some(region) = &reading.address.location {
-        reading.cluster.claim.put("location", region.as_str());
+    let subnets = reading.cluster.settings.at("vpcConfig.subnetIds");
+    for part in &mut reading.pools {
+        part.take_if("subnetIds", subnets.cloned());
+        pool(part);
     }
+    addons::lift(reading);
     cluster(&mut reading.cluster);
     Ok(())
 }
 
 /// The claim's `tags` go on every group too. Those that only the cluster has stay overrides.
 fn tags(reading: &mut Reading) {
-    let tags = reading
-        .cluster
-        .settings
-        .get("tags")
-        .and_then(Value::as_object);
+    for part in reading.pools.iter_mut().chain([&mut reading.cluster]) {
+        eksctl::drop_bookkeeping(part);
+    }
+    let tags = (reading.cluster.settings.get("tags")).and_then(Value::as_object);
     let mut shared: Object = tags.cloned().unwrap_or_default();
     shared.retain(|key, value| {
         let mut all = reading.pools.iter().map(|pool| pool.settings.get("tags"));
@@ -149,24 +158,31 @@ fn tags(reading: &mut Reading) {
 
 fn cluster(cluster: &mut Part) {
     cluster.expect_state("status", "ACTIVE");
-    if cluster.has("vpcConfig.publicAccessCidrs", json!(["0.0.0.0/0"])) {
-        cluster.settings.take("vpcConfig.publicAccessCidrs");
-    }
-    if cluster
-        .settings
-        .take("vpcConfig.endpointPublicAccess")
-        .is_some()
-    {
-        cluster.settings.take("vpcConfig.endpointPrivateAccess");
+    if cluster.take_if("vpcConfig.endpointPublicAccess", false) {
         cluster.claim.put("network.private", true);
     } else {
         cluster.lift(&["network.authorizedRanges"]);
     }
+    // Either brings the private endpoint with it.
+    if cluster
+        .claim
+        .at("network.private")
+        .or(cluster.claim.at("network.authorizedRanges"))
+        .is_some()
+    {
+        cluster.settings.take("vpcConfig.endpointPrivateAccess");
+    }
+    if cluster.take_if("upgradePolicy.supportType", "STANDARD") {
+        cluster.claim.put("support", "Standard");
+    }
+    cluster.lift_audit("enabledClusterLogTypes", &["api", "audit", "authenticator"]);
+    cluster.lift_from("encryptionConfig.provider.keyArn", "encryption.secretsKey");
     cluster.lift_from("controlPlaneScalingConfig.tier", "tier");
     cluster.lift(&[
         "deletionProtection",
         "identity.cluster",
         "network.subnets",
+        "network.securityGroups",
         "network.serviceCidr",
     ]);
 }
@@ -187,25 +203,20 @@ fn pool(pool: &mut Part) {
             pool.claim.put("fallbackMachineTypes", others);
         }
     }
-    if pool.has("capacityType", "SPOT") {
-        pool.settings.take("capacityType");
+    if pool.take_if("capacityType", "SPOT") {
         pool.claim.put("spot", true);
     }
-    let image = pool.settings.get("amiType").and_then(Value::as_str);
-    if image.is_some_and(|image| image.starts_with("WINDOWS")) {
+    let is_windows = pool.text("amiType").starts_with("WINDOWS");
+    if is_windows {
         pool.claim.put("os", "Windows");
     }
+    pool.take_if("diskSize", if is_windows { 50 } else { 20 });
     if let Some(share) = pool.settings.take("updateConfig.maxUnavailablePercentage") {
-        pool.claim
-            .put("upgrade.maxUnavailable", format!("{share}%"));
+        (pool.claim).put("upgrade.maxUnavailable", format!("{share}%"));
     }
     pool.lift_from("updateConfig.maxUnavailable", "upgrade.maxUnavailable");
 
-    // A group takes a template's id or its name, never both.
-    let has = |pool: &Part, key| pool.settings.at(&format!("launchTemplate.{key}")).is_some();
-    if has(pool, "id") {
-        pool.settings.take("launchTemplate.name");
-    } else if !has(pool, "name") && pool.settings.take("launchTemplate").is_some() {
+    if templates::reference(pool).is_none() && pool.settings.take("launchTemplate").is_some() {
         pool.leave_out("launchTemplate, which has no id yet");
     }
     pool.lift_taint_blocks("taint");

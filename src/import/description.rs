@@ -44,11 +44,9 @@ pub struct Address {
 }
 
 impl Description {
-    pub fn new(cloud: &'static dyn Cloud, format: &'static Format, mut value: Value) -> Self {
-        let importer = importer(cloud);
-        (importer.prepare)(&mut value);
+    pub fn new(cloud: &'static dyn Cloud, format: &'static Format, value: Value) -> Self {
         Self {
-            address: (importer.address)(format.role, &value),
+            address: (importer(cloud).address)(format.role, &value),
             name: value.text_at(format.name),
             notes: Notes::default(),
             resource: None,

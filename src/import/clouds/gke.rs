@@ -233,6 +233,9 @@ fn address(role: Role, description: &Value) -> Address {
 }
 
 fn prepare(description: &mut Value) {
+    if let Some(Value::Array(pools)) = description.find_mut("nodePools") {
+        pools.iter_mut().for_each(prepare);
+    }
     // The API leaves out what is false, even where the provider takes silence for true.
     for (block, flag) in [
         ("masterAuthorizedNetworksConfig", "enabled"),

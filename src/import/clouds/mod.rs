@@ -26,7 +26,7 @@ pub struct Importer {
     pub recognise: fn(&Value) -> Option<&'static Format>,
     /// Reads the configuration file of a tool that serves this cloud alone.
     pub read_config: fn(&Value) -> Option<Vec<Description>>,
-    /// Reshapes what a table cannot read as it is.
+    /// Reshapes what that API wrote, where a table cannot read it as it is.
     pub prepare: fn(&mut Value),
     /// The cluster that a description is about, or that its object is in.
     pub address: fn(Role, &Value) -> Address,

@@ -59,6 +59,7 @@ impl Contents {
         }
         for cloud in cloud::ALL {
             if let Some(format) = (importer(cloud).recognise)(&object) {
+                (importer(cloud).prepare)(&mut object);
                 (self.descriptions).push(Description::new(cloud, format, object));
                 return Ok(());
             } else if let Some(descriptions) = (importer(cloud).read_config)(&object) {

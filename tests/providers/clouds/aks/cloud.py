@@ -112,6 +112,8 @@ class Cloud(Emulator):
         properties.setdefault("currentKubernetesVersion", properties["kubernetesVersion"])
         properties |= done
         members = {pool.pop("name"): pool | done for pool in properties.pop("agentPoolProfiles")}
+        for pool in members.values():
+            pool["currentOrchestratorVersion"] = pools.running(pool)
         default = next(name for name, pool in members.items() if pool["mode"] == "System")
         group = body["id"].split("/")[4]
         with self.lock:

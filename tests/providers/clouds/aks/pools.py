@@ -51,6 +51,9 @@ def created(name: str, asked: Object, cluster: Object, siblings: list[Object]) -
 
 def updated(old: Object, asked: Object, cluster: Object) -> tuple[Object, Effect]:
     pool = completed(merged(old, asked))
+    # azurerm keeps them in a set, and sends them in its own order with every update of a default pool.
+    if set(zones := old.get("availabilityZones", [])) == set(pool.get("availabilityZones", [None])):
+        pool["availabilityZones"] = zones
     require_unchanged(old, pool, IMMUTABLE)
     version = versions.resolve(pool["orchestratorVersion"], running(old), cluster["currentKubernetesVersion"])
     pool["currentOrchestratorVersion"] = versions.spell(version)

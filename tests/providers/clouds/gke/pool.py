@@ -37,7 +37,12 @@ class NodePool:
 
     @staticmethod
     def described(body: Object) -> "NodePool":
-        return NodePool(body, dict.fromkeys(body["locations"], int(body.get("initialNodeCount", 0))))
+        config = body["config"]
+        fill(config, {"diskType": machines.defaults(config["machineType"])["diskType"]})
+        pool = NodePool(body, dict.fromkeys(body["locations"], int(body.get("initialNodeCount", 0))))
+        pool.own_taints = [it for it in config.get("taints", []) if it in own_taints(body, True)]
+        pool.normalize()
+        return pool
 
     @staticmethod
     def requested(body: Object, cluster: Object, siblings: list["NodePool"]) -> "NodePool":
@@ -50,14 +55,16 @@ class NodePool:
             "maxPodsConstraint": cluster["defaultMaxPodsConstraint"],
             "networkConfig": {
                 "podIpv4CidrBlock": ranges["clusterIpv4CidrBlock"],
-                "podRange": ranges["clusterSecondaryRangeName"],
+                "podRange": ranges.get("clusterSecondaryRangeName"),
                 "subnetwork": network["subnetwork"],
                 "enablePrivateNodes": network.get("defaultEnablePrivateNodes", False),
             },
         }
         config = fill(body, defaults)["config"]
         body.setdefault("management", {"autoRepair": True, "autoUpgrade": True})
-        body.setdefault("upgradeSettings", {"maxSurge": 1, "strategy": "SURGE"})
+        is_queued = body.get("queuedProvisioning", {}).get("enabled")
+        upgrades = {"strategy": "SHORT_LIVED"} if is_queued else {"maxSurge": 1, "strategy": "SURGE"}
+        body.setdefault("upgradeSettings", upgrades)
         config.setdefault("shieldedInstanceConfig", {"enableIntegrityMonitoring": True})
         config |= from_boot_disk(config.get("bootDisk", {}))
         fill(config, machines.defaults(config["machineType"]))
@@ -79,7 +86,8 @@ class NodePool:
         body["networkConfig"]["subnetwork"] = subnet
 
         pool = NodePool.described(body)
-        pool.own_taints = own_taints(body, siblings)
+        has_plain_sibling = any(not it.body["config"].get("accelerators") for it in siblings)
+        pool.own_taints = own_taints(body, has_plain_sibling)
         pool.normalize()
         pool.check(cluster)
         return pool
@@ -199,10 +207,9 @@ class NodePool:
         )
 
 
-def own_taints(body: Object, siblings: list[NodePool]) -> list[Object]:
+def own_taints(body: Object, has_plain_sibling: bool) -> list[Object]:
     config = body["config"]
     # GKE's guide to GPUs: the taint is added only if the cluster already has a pool without any.
-    has_plain_sibling = any(not it.body["config"].get("accelerators") for it in siblings)
     conditions = {
         ("nvidia.com/gpu", "present"): config.get("accelerators") and has_plain_sibling,
         ("kubernetes.io/arch", "arm64"): machines.family(config["machineType"]) in machines.ARM,

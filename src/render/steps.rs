@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::records::Target;
 use crate::api::{Size, Version};
-use crate::cloud::{Impact, Occasion};
+use crate::cloud::{Impact, Occasion, ProviderSpec};
 use crate::diff::FieldChange;
 use crate::observe::ObservedResource;
 use crate::planner::{Action, NodeOperation, Operation, Scope};
@@ -87,9 +87,8 @@ pub fn describe(target: &Target, action: &Action) -> Option<Step> {
             ..target.roll(StepAction::Upgrade, Occasion::Upgrade)
         },
         Action::Edit { settings, size } => target.edit(*settings, *size),
-        Action::Stage(Stage::Retiring) if target.pool()?.stage == Stage::Serving => {
-            target.step(StepAction::Taint)
-        }
+        Action::Stage(stage) if !target.changes_taint(*stage) => return None,
+        Action::Stage(Stage::Retiring) => target.step(StepAction::Taint),
         Action::Stage(Stage::Serving) => target.step(StepAction::Untaint),
         Action::Delete if target.pool().is_none() => Step {
             caveat: target.caveat(Occasion::DeleteDependent),
@@ -109,8 +108,7 @@ pub fn describe(target: &Target, action: &Action) -> Option<Step> {
 
 /// The claim's own differences follow as steps of their own.
 pub fn takeover(target: &Target, record: &Record) -> Step {
-    let caveat =
-        "the provider may write its own tags, and its defaults where the cloud shows no value";
+    let caveat = "the provider may write its own tags";
     Step {
         fields: vec!["adopt".into()],
         caveat: Some(caveat.into()),
@@ -145,6 +143,19 @@ impl Target<'_, '_> {
 
     fn pool(&self) -> Option<&PoolRecord> {
         self.observed?.record.pool()
+    }
+
+    /// Some pools take no taint.
+    fn changes_taint(&self, stage: Stage) -> bool {
+        self.observed.is_some_and(|observed| {
+            let mut staged = observed.record.clone();
+            staged
+                .pool_mut()
+                .into_iter()
+                .for_each(|it| it.stage = stage);
+            let sent = |record| ProviderSpec::of(self.context.cloud, observed.kind, record);
+            sent(&staged) != sent(&observed.record)
+        })
     }
 
     fn nodes(&self) -> u32 {

@@ -48,6 +48,8 @@ pub struct Kind {
     pub witness: Option<&'static str>,
     /// Paths that could be sent, but that an adopted object must not be sent back.
     pub not_adopted: &'static [&'static str],
+    /// Paths under which `atProvider` shows what is unset as 0 or false, which a new pool must not be sent.
+    pub unset_when_zero: &'static [&'static str],
     /// The provider implements it without Terraform: it has no `atProvider` and takes no management policies.
     pub is_native: bool,
     /// Its `atProvider` looks the same whether or not the cloud managed to create it.
@@ -165,14 +167,10 @@ impl Kind {
         self.left_alone.iter().chain(unreadable).copied()
     }
 
-    /// Takes out what the cloud filled in for this machine type, which a successor must not inherit.
-    pub fn take_filled_in(&self, settings: &mut Object, overrides: &Object) -> Object {
+    /// Takes out those of its `filled_in` paths that a successor must not inherit.
+    pub fn take_filled_in(&self, settings: &mut Object, goes: impl Fn(&str) -> bool) -> Object {
         let mut filled_in = Object::new();
-        for path in self
-            .filled_in
-            .iter()
-            .filter(|it| overrides.at(it).is_none())
-        {
+        for path in self.filled_in.iter().filter(|it| goes(it)) {
             if let Some(value) = settings.take(path) {
                 filled_in.put(path, value);
             }

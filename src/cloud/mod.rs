@@ -4,6 +4,7 @@ pub mod aks;
 mod calendar;
 mod clients;
 mod desired;
+mod edit;
 mod eks;
 mod findings;
 pub mod gke;
@@ -23,6 +24,7 @@ pub mod upjet;
 pub use calendar::Calendar;
 pub use clients::ClientKind;
 pub use desired::*;
+use edit::Edit;
 pub use findings::*;
 pub use image::*;
 pub use kind::*;
@@ -113,6 +115,12 @@ pub trait Cloud: Sync {
     /// do not simply add up. The `overrides` go on top afterwards.
     fn merge_adopted(&self, _adopted: &Object, _overrides: &Object, _merged: &mut Object) {}
 
+    /// The paths of what an object came with that do not go with the way in which it is being edited.
+    /// They become what a new object would have.
+    fn outgrown(&self, _adopted: &Object, _edited: &Object) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// Gives values the letter case that the provider insists on.
     fn respell(&self, _settings: &mut Object) {}
 
@@ -189,6 +197,18 @@ pub struct Past<'a> {
     pub is_watched: bool,
     /// Those of its generations.
     pub records: Vec<&'a Record>,
+}
+
+impl Past<'_> {
+    /// Whether the claim moves an adopted pool to another system. That need not show in what it names.
+    pub fn leaves_adopted_os(&self, pool: &Pool) -> bool {
+        self.records.first().is_some_and(|it| {
+            // A record that was rebuilt does not know its system.
+            let is_known = it.spec.adopted.is_some() && it.claim.disruptive_fields.is_some();
+            let was_windows = it.pool().is_some_and(|it| it.traits.windows);
+            is_known && was_windows != pool.settings.is_windows()
+        })
+    }
 }
 
 /// A cluster that is only observed.

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use serde_json::{Value, json};
 
-use crate::settings::{Object, is_zero};
+use crate::settings::{FieldPath, Object, get, is_zero, leaves};
 
 /// A field of `forProvider` or `atProvider`, with the fields inside it.
 #[derive(Default)]
@@ -71,6 +71,15 @@ impl Schema {
 
     pub fn default_at(&self, path: &[String]) -> Option<&Value> {
         self.at(path)?.default.as_ref()
+    }
+
+    /// The paths of the empty texts that mean something else than leaving the field out.
+    pub fn blanks_with_a_default(&self, settings: &Object) -> Vec<FieldPath> {
+        let mut paths = leaves(settings);
+        paths.retain(|path| {
+            self.default_at(path).is_some() && get(settings, path).is_some_and(|it| it == "")
+        });
+        paths
     }
 
     pub fn is_reference(&self, path: &[String]) -> bool {

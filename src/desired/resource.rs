@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 
 use crate::api::{Digest, FieldDigests, Pool, Size, Version};
 use crate::cloud::{Cloud, DesiredSettings, Field, Impact, Kind, Releases, Timing};
-use crate::settings::{self, Object};
+use crate::settings::{self, DottedPath, Object};
 use crate::state::Traits;
 
 pub static NO_OVERRIDES: LazyLock<Object> = LazyLock::new(Object::new);
@@ -116,6 +116,13 @@ impl<'a> DesiredResource<'a> {
             .merge_adopted(adopted, self.overrides, &mut merged);
         settings::patch(&mut merged, self.overrides);
         self.cloud.respell(&mut merged);
+        for path in self.cloud.outgrown(adopted, &merged) {
+            let (own, new) = (merged.at(path), self.settings.at(path));
+            // To leave out a zero would be a change of its own.
+            if new.is_some() || own.is_some_and(|it| *it != 0 && *it != false) {
+                settings::set(&mut merged, &settings::path(path), new);
+            }
+        }
         // Where the claim only says in other words what an object came with, such as a list in another order
         // or a GPU without its driver, the object's own words stay. A provider would take them for a change.
         for path in settings::differing(adopted, &merged) {

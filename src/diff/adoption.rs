@@ -178,7 +178,8 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
     fn sendable(&self, at_provider: &Object) -> Object {
         let (kind, mut found) = (self.asked.kind, at_provider.clone());
         self.context.cloud.as_sent(&mut found);
-        for path in kind.not_adopted.iter().copied().chain(kind.owned_paths()) {
+        let owned = kind.owned_paths().filter(|it| !kind.filled_in.contains(it));
+        for path in kind.not_adopted.iter().copied().chain(owned) {
             found.take(path);
         }
         kind.schema.keep_settings(&mut found);
@@ -215,6 +216,13 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
                     words(actual),
                     impact > Impact::Harmless,
                 );
+            }
+        }
+        // The provider would fill these with its defaults, if they were left out.
+        for path in kind.schema.blanks_with_a_default(at_provider) {
+            let block = &path[..path.len() - 1];
+            if block.is_empty() || settings::get(&found, block).is_some() {
+                settings::set(&mut found, &path, Some(&"".into()));
             }
         }
         found

@@ -45,7 +45,7 @@ pub fn record(
         spec: spec.recorded(kind, has_failed_creation),
         ..Record::default()
     };
-    record.spec.filled_in = kind.take_filled_in(&mut settings, &Object::new());
+    record.spec.filled_in = kind.take_filled_in(&mut settings, |_| true);
     match pool {
         Some(id) => {
             let mut pool = spec.pool(cloud, kind, id, &settings, at_provider)?;

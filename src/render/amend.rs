@@ -199,9 +199,12 @@ fn note_named(record: &mut Cow<Record>, desired: &DesiredResource) {
     let Some(mut adopted) = record.spec.adopted.clone() else {
         return;
     };
+    // What an edit has outgrown must not come back once that edit is the past.
+    let outgrown = settings::differing(&adopted, &desired.settings_over(Some(&adopted)));
     for path in [&desired.layers.named, desired.overrides]
         .into_iter()
         .flat_map(settings::leaves)
+        .chain(outgrown)
     {
         let is_the_claims = desired
             .kind

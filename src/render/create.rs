@@ -101,6 +101,13 @@ fn pool(target: &Target, desired: &DesiredResource, pool: &DesiredPool, floor: u
 fn handed_on(desired: &DesiredResource, adopted: &Object) -> Object {
     let mut both = desired.layers.defaults.clone();
     both.extend(adopted.clone());
+    let zeros = settings::leaves(adopted).into_iter().filter(|path| {
+        (desired.kind.unset_when_zero.iter()).any(|it| settings::covers(it, path))
+            && settings::get(adopted, path).is_some_and(settings::is_zero)
+    });
+    for path in zeros.chain(desired.kind.schema.blanks_with_a_default(adopted)) {
+        settings::set(&mut both, &path, None);
+    }
     for path in desired.kind.curing_defaults {
         if let (None, Some(default)) = (both.at(path), desired.layers.defaults.at(path)) {
             both.put(path, default.clone());
@@ -157,7 +164,9 @@ pub fn take_over(
     spec.init = observed.at_provider().unwrap_or_default();
     spec.init
         .retain(|key, _| desired.layers.init.contains_key(key));
-    spec.filled_in = desired.kind.take_filled_in(&mut found, desired.overrides);
+    // The rest may be somebody's choice, and is handed on.
+    let kind = desired.kind;
+    spec.filled_in = kind.take_filled_in(&mut found, |path| kind.owned.contains(&path));
     spec.adopted = Some(found.clone());
     spec.settings = found;
     spec.access = Access::Manage;

@@ -10,13 +10,13 @@ use super::limits::CALENDAR;
 use super::machine::{Gpu, Machine};
 use super::{dependents, tuning};
 use crate::api::{
-    Digest, Effect, Egress, Freeze, Pool, PoolSettings, Size, SupportPlan, Taint, Window,
+    Digest, Effect, Egress, Freeze, Os, Pool, PoolSettings, Size, SupportPlan, Taint, Window,
     parse_cidr,
 };
 use crate::cloud::Impact;
 use crate::cloud::*;
 use crate::settings::{DottedPath, Object};
-use crate::state::{PoolRecord, Record, Stage};
+use crate::state::{PoolRecord, Record, Serial, Stage};
 
 pub const CHANNELS: [&str; 4] = ["patch", "stable", "rapid", "node-image"];
 pub const TIERS: [&str; 3] = ["Free", "Standard", "Premium"];
@@ -250,7 +250,7 @@ fn day_name(day: Weekday) -> &'static str {
     }
 }
 
-pub fn pool(context: &Context, pool: &Pool) -> DesiredSettings {
+pub fn pool(context: &Context, pool: &Pool, past: &Past) -> DesiredSettings {
     let settings = &pool.settings;
     let mut desired = DesiredSettings::default();
     machine(settings, &mut desired);
@@ -298,7 +298,8 @@ pub fn pool(context: &Context, pool: &Pool) -> DesiredSettings {
         return desired;
     }
     desired.name_or("mode", settings.mode.map(|mode| mode.to_string()), "User");
-    desired.name_or("osType", settings.os.map(|os| os.to_string()), "Linux");
+    let os = (settings.os).or(past.leaves_adopted_os(pool).then_some(Os::Linux));
+    desired.name_or("osType", os.map(|os| os.to_string()), "Linux");
     desired.name_or(
         "priority",
         settings
@@ -393,7 +394,7 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
         }
     }
     if record.spec.adopted.is_some() && !pool.is_default {
-        follow_priority(settings);
+        follow_priority(settings, pool.generation);
     }
     // A System pool takes no such taint.
     if pool.stage != Stage::Serving && settings.get("mode").is_none_or(|mode| mode != "System") {
@@ -417,7 +418,7 @@ fn spot_taint() -> String {
 }
 
 /// An adopted pool hands its settings on, and its successor may be spot where it was not, or the reverse.
-fn follow_priority(settings: &mut Object) {
+fn follow_priority(settings: &mut Object, generation: Serial) {
     let is_spot = settings.get("priority").is_some_and(|it| it == "Spot");
     let spot_taint = Value::from(spot_taint());
     let mut taints = match settings.remove("nodeTaints") {
@@ -433,6 +434,10 @@ fn follow_priority(settings: &mut Object) {
         taints.extend((!taints.contains(&spot_taint)).then_some(spot_taint));
         if let Some(Value::Object(labels)) = settings.get_mut("nodeLabels") {
             labels.insert(SPOT_KEY.into(), "spot".into());
+        }
+        // The default surge, if the claim does not say that the pool is spot.
+        if generation != Serial::FIRST {
+            settings.remove("upgradeSettings");
         }
     }
     if !taints.is_empty() {

@@ -342,6 +342,12 @@ fn pool() -> Kind {
         ],
         also_decided_by: &[("image", "snapshotId")],
         sticky: &["vnetSubnetId"],
+        // Each repeats a newer field, and would contradict an edit of it.
+        not_adopted: &[
+            "kubeletConfig.containerLogMaxLine",
+            "linuxOsConfig.transparentHugePageEnabled",
+        ],
+        unset_when_zero: &["kubeletConfig", "linuxOsConfig"],
         ..Kind::default()
     }
 }

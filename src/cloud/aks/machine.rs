@@ -1,6 +1,8 @@
 //! What a VM size's name says, by Azure's `vm-naming-conventions`: `Standard_NC24ads_A100_v4` is the
 //! family NC, with 24 cores, the features `ads`, an A100, in version 4.
 
+use super::limits::LOCAL_GB_PER_TWO_CORES;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gpu {
     Nvidia,
@@ -11,7 +13,7 @@ pub struct Machine {
     /// In lower case, like the next two.
     pub family: String,
     features: String,
-    accelerator: String,
+    pub accelerator: String,
     /// In the first versions of D and G, the number is a model's and the cores are at least as few.
     pub cores: u32,
     pub version: u32,
@@ -58,6 +60,14 @@ impl Machine {
             .iter()
             .any(|it| self.family.starts_with(it));
         is_gpu.then_some(if is_amd { Gpu::Amd } else { Gpu::Nvidia })
+    }
+
+    /// The room for an ephemeral OS disk, if it has any and that is known.
+    pub fn local_gb(&self) -> Option<u32> {
+        let row = LOCAL_GB_PER_TWO_CORES
+            .iter()
+            .find(|it| it.0 == self.version && ["d", "e"].contains(&&*self.family));
+        row.map(|it| it.1.saturating_mul(self.cores) / 2)
     }
 
     /// Whether it is known to have no local disk or cache that could hold the OS.

@@ -9,6 +9,7 @@ mod limits;
 mod login;
 mod machine;
 mod observe;
+mod outgrown;
 mod spelling;
 mod tuning;
 
@@ -56,8 +57,8 @@ impl Cloud for Aks {
         desired::cluster(context)
     }
 
-    fn desired_pool(&self, context: &Context, pool: &Pool, _: &Past) -> DesiredSettings {
-        desired::pool(context, pool)
+    fn desired_pool(&self, context: &Context, pool: &Pool, past: &Past) -> DesiredSettings {
+        desired::pool(context, pool, past)
     }
 
     fn finish_pool(&self, record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) {
@@ -107,14 +108,8 @@ impl Cloud for Aks {
         channel.is_some_and(|it| super::spelling(it, &["stable", "rapid"]).is_some())
     }
 
-    /// An old cluster has no channel, and the provider's default would start renewing its nodes.
-    fn as_sent(&self, at_provider: &mut Object) {
-        if let Some(channel) = at_provider
-            .get_mut("nodeOsUpgradeChannel")
-            .filter(|it| *it == "")
-        {
-            *channel = "None".into();
-        }
+    fn outgrown(&self, adopted: &Object, edited: &Object) -> Vec<&'static str> {
+        outgrown::paths(&Edit { adopted, edited })
     }
 
     fn respell(&self, settings: &mut Object) {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use jiff::civil::date;
 use serde_json::{Value, json};
 
-use super::kinds::KUBELET;
+use super::kinds::{KUBELET, ZONE_BOUNDS};
 use super::limits::CALENDAR;
 use super::machine::Machine;
 use super::{default_spread, exclusions};
@@ -200,7 +200,7 @@ fn recurring_window(window: &Window) -> Option<Value> {
     }))
 }
 
-pub fn pool(context: &Context, pool: &Pool) -> DesiredSettings {
+pub fn pool(context: &Context, pool: &Pool, past: &Past) -> DesiredSettings {
     let (spec, settings) = (&context.claim.spec, &pool.settings);
     let mut desired = DesiredSettings {
         spread: default_spread(context),
@@ -217,11 +217,9 @@ pub fn pool(context: &Context, pool: &Pool) -> DesiredSettings {
     } else {
         "COS_CONTAINERD"
     };
-    desired.name_or(
-        "nodeConfig.imageType",
-        settings.image.as_ref().map(|image| image.to_uppercase()),
-        image,
-    );
+    let named = settings.image.as_ref().map(|image| image.to_uppercase());
+    let implied = past.leaves_adopted_os(pool).then(|| image.into());
+    desired.name_or("nodeConfig.imageType", named.or(implied), image);
     desired.name_or("nodeConfig.spot", settings.spot, false);
     desired.name("nodeConfig.resourceLabels", map(&settings.tags));
     desired.named.put("nodeConfig.labels", node_labels(pool));
@@ -366,7 +364,7 @@ fn is_added_by_gke(settings: &PoolSettings, taint: &Taint) -> bool {
         }
 }
 
-/// GKE counts nodes per zone, but bounds in total.
+/// GKE counts nodes per zone. Bounds are totals, unless an adopted pool's own per zone say the same.
 pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) {
     let settings = &mut spec.for_provider;
     let named_zones = settings
@@ -380,8 +378,17 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
             settings.put("nodeCount", count.div_ceil(zones));
         }
         Size::Auto { min, max } => {
-            settings.put("autoscaling.totalMinNodeCount", min);
-            settings.put("autoscaling.totalMaxNodeCount", max);
+            let in_total = |path| {
+                let each = settings.at(path).and_then(Value::as_u64).unwrap_or(0);
+                each.saturating_mul(zones.into())
+            };
+            if ZONE_BOUNDS.map(in_total) != [min, max].map(u64::from) {
+                ZONE_BOUNDS
+                    .iter()
+                    .for_each(|path| drop(settings.take(path)));
+                settings.put("autoscaling.totalMinNodeCount", min);
+                settings.put("autoscaling.totalMaxNodeCount", max);
+            }
             if let Some(seed) = pool.seed {
                 let within_max = (max / zones).max(min.div_ceil(zones)).max(1);
                 spec.init_provider
@@ -395,6 +402,14 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
         .flatten()
     {
         spec.init_provider.put("version", version);
+    }
+    // GKE chooses it for queued and flex-start nodes, and the provider does not list it.
+    if !record.phase.was_created()
+        && settings
+            .at("upgradeSettings.strategy")
+            .is_some_and(|it| it == "SHORT_LIVED")
+    {
+        settings.remove("upgradeSettings");
     }
     if pool.stage != Stage::Serving {
         prepend(settings, "nodeConfig.taint", taint_block(&retiring_taint()));

@@ -7,7 +7,7 @@ use super::machine::Machine;
 use crate::api::Digest;
 use crate::cloud::Impact;
 use crate::cloud::reset_when_unset;
-use crate::settings::{DottedPath, Object};
+use crate::settings::{DottedPath, Object, is_zero};
 use crate::state::Record;
 
 const AUTHORIZED_NETWORKS: &str = "masterAuthorizedNetworksConfig";
@@ -45,14 +45,23 @@ fn keep_scopes_of_a_blank_account(recorded: &Object, desired: &mut Object) {
 /// With no `maintenancePolicy`, the provider sends back the exclusions that the cluster has
 /// (`expandMaintenancePolicy`), and then reads the policy as empty.
 fn keep_a_window(recorded: &Object, desired: &mut Object) {
-    let has_window = |settings: &Object| {
-        (settings.at(DAILY_WINDOW))
-            .or(settings.at("maintenancePolicy.recurringWindow"))
-            .is_some()
-    };
     if has_window(recorded) && !has_window(desired) {
         desired.put(DAILY_WINDOW, DEFAULT_START);
     }
+}
+
+/// The provider shows no exclusion without a window, and would send it for ever.
+pub fn give_exclusions_a_window(overrides: &Object, merged: &mut Object) {
+    let exclusions = overrides.at("maintenancePolicy.maintenanceExclusion");
+    if exclusions.is_some_and(|it| !is_zero(it)) && !has_window(overrides) && !has_window(merged) {
+        merged.put(DAILY_WINDOW, DEFAULT_START);
+    }
+}
+
+fn has_window(settings: &Object) -> bool {
+    (settings.at(DAILY_WINDOW))
+        .or(settings.at("maintenancePolicy.recurringWindow"))
+        .is_some()
 }
 
 /// The provider cannot switch authorized networks off, and with no range they admit nobody.

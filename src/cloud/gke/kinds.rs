@@ -7,6 +7,10 @@ use crate::cloud::Unset::{Clears, Keeps, Replaces};
 use crate::cloud::{Field, Kind, Provider, Rules, Schema, fields};
 use crate::state::CLUSTER_KEY;
 
+pub const ZONE_BOUNDS: [&str; 2] = ["autoscaling.minNodeCount", "autoscaling.maxNodeCount"];
+/// It shows as false where it is unset, which means true.
+const CFS_QUOTA: &str = "nodeConfig.kubeletConfig.cpuCfsQuota";
+
 const TABLE: &str = include_str!("fields.txt");
 
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
@@ -226,8 +230,8 @@ fn pool() -> Kind {
             "nodeCount",
             "initialNodeCount",
             "ignoreNodeCountChanges",
-            "autoscaling.minNodeCount",
-            "autoscaling.maxNodeCount",
+            ZONE_BOUNDS[0],
+            ZONE_BOUNDS[1],
             "autoscaling.totalMinNodeCount",
             "autoscaling.totalMaxNodeCount",
         ],
@@ -245,12 +249,16 @@ fn pool() -> Kind {
             "nodeConfig.shieldedInstanceConfig",
         ],
         curing_defaults: &["nodeConfig.oauthScopes"],
-        // For a machine that comes with local SSDs. A difference in either would need a new pool.
         filled_in: &[
+            // For a machine that comes with local SSDs. A difference in either would need a new pool.
             "nodeConfig.ephemeralStorageLocalSsdConfig",
             "nodeConfig.localNvmeSsdBlockConfig",
+            // An adopted pool's, which `finish_pool` leaves it while they fit.
+            ZONE_BOUNDS[0],
+            ZONE_BOUNDS[1],
         ],
-        not_adopted: &["deletionPolicy"],
+        not_adopted: &["deletionPolicy", CFS_QUOTA],
+        unset_when_zero: &[CFS_QUOTA],
         ..Kind::default()
     }
 }
@@ -260,10 +268,7 @@ pub const KUBELET: &[(&str, &str)] = &[
         "nodeConfig.kubeletConfig.cpuManagerPolicy",
         "kubelet.cpuManagerPolicy",
     ),
-    (
-        "nodeConfig.kubeletConfig.cpuCfsQuota",
-        "kubelet.cpuCFSQuota",
-    ),
+    (CFS_QUOTA, "kubelet.cpuCFSQuota"),
     (
         "nodeConfig.kubeletConfig.cpuCfsQuotaPeriod",
         "kubelet.cpuCFSQuotaPeriod",
@@ -309,6 +314,8 @@ fn pool_fields() -> Vec<Field> {
                 ("nodeConfig.tags", "network.securityGroups"),
                 ("autoscaling.totalMinNodeCount", "autoscaling"),
                 ("autoscaling.totalMaxNodeCount", "autoscaling"),
+                (ZONE_BOUNDS[0], "autoscaling"),
+                (ZONE_BOUNDS[1], "autoscaling"),
             ],
         ),
         (

@@ -27,7 +27,7 @@ pub const CALENDAR: Calendar = Calendar {
 const STANDARD: &str = "pd-standard";
 const BALANCED: &str = "pd-balanced";
 const SSD: &str = "pd-ssd";
-const HYPERDISK: &str = "hyperdisk-balanced";
+pub const HYPERDISK: &str = "hyperdisk-balanced";
 pub const DISK_TYPES: [&str; 4] = [STANDARD, BALANCED, SSD, HYPERDISK];
 
 /// The autoscaler: the boot disks that each family takes. A published cluster has G2 on pd-standard.
@@ -48,6 +48,9 @@ pub const BOOT_DISKS: [(&[&str], &[&str]); 5] = [
         &[HYPERDISK],
     ),
 ];
+
+/// Compute Engine's docs, `disks/local-ssd`: these take a number of local SSDs. Others come with theirs, or have none.
+pub const LOCAL_SSD_FAMILIES: [&str; 9] = ["n1", "n2", "n2d", "c2", "c2d", "m1", "m3", "a2", "g2"];
 
 pub const ARM_FAMILIES: [&str; 4] = ["t2a", "c4a", "n4a", "a4x"];
 

@@ -39,6 +39,10 @@ impl Machine {
         )
     }
 
+    pub fn attaches_local_ssds(&self) -> bool {
+        LOCAL_SSD_FAMILIES.contains(&self.family()) && !self.0.starts_with("a2-ultragpu-")
+    }
+
     /// The type and the number.
     pub fn built_in_gpus(&self) -> Option<(&'static str, u32)> {
         let (_, gpu) = BUILT_IN_GPUS.iter().find(|it| self.0.starts_with(it.0))?;

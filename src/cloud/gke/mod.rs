@@ -10,6 +10,7 @@ mod limits;
 mod login;
 mod machine;
 mod observe;
+mod outgrown;
 
 use super::*;
 use crate::settings::DottedPath;
@@ -62,8 +63,8 @@ impl Cloud for Gke {
         desired::cluster(context)
     }
 
-    fn desired_pool(&self, context: &Context, pool: &Pool, _: &Past) -> DesiredSettings {
-        desired::pool(context, pool)
+    fn desired_pool(&self, context: &Context, pool: &Pool, past: &Past) -> DesiredSettings {
+        desired::pool(context, pool, past)
     }
 
     fn finish_pool(&self, record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) {
@@ -98,9 +99,14 @@ impl Cloud for Gke {
         as_sent::strip_additions(at_provider);
     }
 
-    fn merge_adopted(&self, adopted: &Object, _: &Object, merged: &mut Object) {
+    fn merge_adopted(&self, adopted: &Object, overrides: &Object, merged: &mut Object) {
         let logs = "loggingConfig.enableComponents";
         keep_further_logs(adopted, merged, logs, "APISERVER");
+        edits::give_exclusions_a_window(overrides, merged);
+    }
+
+    fn outgrown(&self, adopted: &Object, edited: &Object) -> Vec<&'static str> {
+        outgrown::paths(&Edit { adopted, edited })
     }
 
     fn carry_over(

@@ -299,7 +299,7 @@ fn an_adopted_cluster_upgrades_and_a_successor_inherits_what_was_kept() {
         assert_ne!(shop.pool("web").name, "web");
         let kept: &[&str] = match vendor {
             Aks => &["osDiskSizeGb", "kubeletConfig", "upgradeSettings"],
-            Gke => &["nodeConfig", "autoscaling"],
+            Gke => &["nodeConfig", "autoscaling.locationPolicy"],
             Eks => &[
                 "diskSize",
                 "amiType",
@@ -310,7 +310,7 @@ fn an_adopted_cluster_upgrades_and_a_successor_inherits_what_was_kept() {
             ],
         };
         for field in kept {
-            assert_eq!(new[field], old[field], "{field}");
+            assert_eq!(new.at(field), old.at(field), "{field}");
         }
     }
 }

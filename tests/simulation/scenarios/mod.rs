@@ -19,6 +19,7 @@ mod images;
 mod judge;
 mod locks;
 mod losses;
+mod outgrown;
 mod overrides;
 mod ownership;
 mod pipeline;

@@ -119,15 +119,6 @@ impl World {
             let mut fields = state.fields.clone();
             normalise(&mut fields);
             fields.remove("releaseVersion");
-            // The same bounds may be spelled per zone or in total.
-            for bound in [
-                "minNodeCount",
-                "maxNodeCount",
-                "totalMinNodeCount",
-                "totalMaxNodeCount",
-            ] {
-                fields.remove(&format!("autoscaling.{bound}"));
-            }
             let pool = object.kind.pool(cloud, &object.at.name, state);
             let entry = json!({
                 "fields": fields,

@@ -98,10 +98,7 @@ fn ephemeral_disk(pool: &Pool, machine: &Machine, findings: &mut CloudFindings) 
         let message = "Ephemeral needs a local disk, and this size has none; use Managed, or a size with a d such as Standard_D4ds_v5";
         return findings.refuse_with("diskType", &["machineType"], message);
     }
-    let row = LOCAL_GB_PER_TWO_CORES
-        .iter()
-        .find(|it| it.0 == machine.version && ["d", "e"].contains(&&*machine.family));
-    if let Some(room) = row.map(|it| it.1.saturating_mul(machine.cores) / 2)
+    if let Some(room) = machine.local_gb()
         && settings.disk_size_gb.is_some_and(|it| it > room)
     {
         findings.warn(

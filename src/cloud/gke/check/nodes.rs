@@ -32,6 +32,11 @@ pub fn check(context: &Context, pool: &Pool, findings: &mut CloudFindings) {
         ),
         _ => {}
     }
+    if settings.is_spot() && settings.overrides.at("nodeConfig.preemptible") == Some(&true.into()) {
+        let message =
+            "a pool is spot or preemptible, not both; remove overrides.nodeConfig.preemptible";
+        findings.refuse_with("spot", &["overrides"], message);
+    }
     disk(settings, &machine, findings);
     if settings.is_windows() {
         windows(context, settings, &machine, findings);

@@ -45,18 +45,11 @@ impl Player {
                 let was_linux = past
                     .iter()
                     .any(|it| it.pools.get(name).is_some_and(|it| !it.has("os")));
-                let may_keep_linux_name = vendor == Vendor::Aks
+                vendor == Vendor::Aks
                     && pool.has("os")
                     && !present.pool(name).has("os")
                     && was_linux
-                    && !is_at_rest;
-                let contradicts_adopted_setting = new.spec.has("adopt")
-                    && match vendor {
-                        Vendor::Aks => pool["mode"] == "System" && name != "sys",
-                        Vendor::Gke => pool.text("machineType").starts_with("n4-"),
-                        Vendor::Eks => false,
-                    };
-                may_keep_linux_name || contradicts_adopted_setting
+                    && !is_at_rest
             })
     }
 }

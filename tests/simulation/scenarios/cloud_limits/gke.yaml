@@ -2,6 +2,7 @@
 - [refused, "web.machineType:", {web: {size: null, machineType: Standard_D4s_v5}}, {web: {machineType: q9-standard-4, diskType: pd-ssd, gpu: {type: nvidia-l4}}}]
 - [refused, "web.machineType:", {web: {size: null, machineType: f1-micro}}, {web: {machineType: e2-micro}}]
 - [warned, "sys.machineType:", {sys: {size: null, machineType: e2-micro}}, {sys: {machineType: e2-small}}]
+- [refused, "web.spot:", {web: {spot: true, overrides: {nodeConfig: {preemptible: true}}}}, {web: {overrides: null}}]
 # Disks
 - [refused, "web.diskSizeGb:", {web: {diskSizeGb: 11}}, {web: {diskSizeGb: 12}}]
 - [warned, "web.diskType:", {web: {size: null, machineType: n2-standard-4, diskType: hyperdisk-balanced}}, {web: {diskType: pd-standard}}]

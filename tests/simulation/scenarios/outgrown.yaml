@@ -1,0 +1,77 @@
+# The cloud, what the pool comes with beside `legacy_pool`, what its claim names, an edit, and what is then sent.
+- [gke, {}, {}, {spot: true}, {nodeConfig.spot: true, nodeConfig.preemptible: null}]
+- [gke, {}, {}, {size: null, machineType: n4-standard-4}, {nodeConfig.diskType: null, nodeConfig.diskSizeGb: 77}]
+- [gke, {nodeConfig: {diskType: pd-ssd}}, {}, {size: null, machineType: c3-standard-4}, {nodeConfig.diskType: pd-ssd}]
+- - gke
+  - {nodeConfig: {machineType: n4-standard-4, bootDisk: {provisionedIops: 3000}}}
+  - {size: null, machineType: n4-standard-4}
+  - {machineType: n2-standard-4}
+  - {nodeConfig.diskType: null, nodeConfig.bootDisk: null}
+- - gke
+  - {nodeConfig: {machineType: g2-standard-4, guestAccelerator: [{type: nvidia-l4, count: 1}]}}
+  - {size: null, machineType: g2-standard-4}
+  - {machineType: g2-standard-8}
+  - {nodeConfig.guestAccelerator: [{type: nvidia-l4, count: 1}]}
+- - gke
+  - {nodeConfig: {machineType: g2-standard-4, guestAccelerator: [{type: nvidia-l4, count: 1}]}}
+  - {size: null, machineType: g2-standard-4}
+  - {machineType: n2-standard-4}
+  - {nodeConfig.guestAccelerator: null}
+- - gke
+  - {nodeConfig: {machineType: n2-standard-4, minCpuPlatform: Intel Ice Lake, localNvmeSsdBlockConfig: {localSsdCount: 2}}}
+  - {size: null, machineType: n2-standard-4}
+  - {machineType: n2d-standard-4}
+  - {nodeConfig.minCpuPlatform: null, nodeConfig.localNvmeSsdBlockConfig.localSsdCount: 2}
+- - gke
+  - {nodeConfig: {machineType: n2-standard-4, localNvmeSsdBlockConfig: {localSsdCount: 2}}}
+  - {size: null, machineType: n2-standard-4}
+  - {machineType: e2-standard-4}
+  - {nodeConfig.localNvmeSsdBlockConfig: null}
+- - gke
+  - {nodeConfig: {preemptible: null, reservationAffinity: {consumeReservationType: SPECIFIC_RESERVATION, values: [ours]}}}
+  - {}
+  - {size: large}
+  - {nodeConfig.reservationAffinity: null}
+- - gke
+  - {nodeConfig: {linuxNodeConfig: {cgroupMode: CGROUP_MODE_V2}}}
+  - {}
+  - {os: Windows}
+  - {nodeConfig.imageType: WINDOWS_LTSC_CONTAINERD, nodeConfig.linuxNodeConfig: null}
+- [gke, {nodeConfig: {imageType: WINDOWS_LTSC_CONTAINERD}}, {os: Windows}, {os: null}, {nodeConfig.imageType: COS_CONTAINERD}]
+- - gke
+  - {networkConfig: {podRange: old, podIpv4CidrBlock: 10.8.0.0/14}}
+  - {}
+  - {overrides: {networkConfig: {podRange: new}}}
+  - {networkConfig.podRange: new, networkConfig.podIpv4CidrBlock: null}
+- [gke, {upgradeSettings: {strategy: BLUE_GREEN}}, {}, {upgrade: {maxSurge: 2}}, {upgradeSettings.strategy: null, upgradeSettings.maxSurge: 2}]
+- [gke, {upgradeSettings: {strategy: "", maxSurge: 2}}, {}, {revision: "2"}, {upgradeSettings.strategy: null, upgradeSettings.maxSurge: 2}]
+- - gke
+  - {nodeConfig: {kubeletConfig: {cpuCfsQuota: false, podPidsLimit: 2048}}}
+  - {}
+  - {revision: "2"}
+  - {nodeConfig.kubeletConfig.cpuCfsQuota: null, nodeConfig.kubeletConfig.podPidsLimit: 2048}
+
+- [aks, {}, {}, {mode: System}, {upgradeSettings.maxSurge: 10%, upgradeSettings.maxUnavailable: null}]
+- [aks, {scaleDownMode: Deallocate}, {}, {spot: true}, {scaleDownMode: null}]
+- - aks
+  - {vmSize: Standard_D4ds_v5, osDiskType: Ephemeral}
+  - {size: null, machineType: Standard_D4ds_v5}
+  - {machineType: Standard_D4s_v5}
+  - {osDiskType: Managed, osDiskSizeGb: 77}
+- - aks
+  - {vmSize: Standard_D4ds_v5, osDiskType: Ephemeral}
+  - {size: null, machineType: Standard_D4ds_v5}
+  - {machineType: Standard_D2ds_v5}
+  - {osDiskType: Ephemeral, osDiskSizeGb: null}
+- - aks
+  - {vmSize: Standard_NC24ads_A100_v4, gpuDriver: Install, gpuInstance: MIG1g}
+  - {size: null, machineType: Standard_NC24ads_A100_v4}
+  - {machineType: Standard_D4s_v5}
+  - {gpuDriver: null, gpuInstance: null}
+- [aks, {nodePublicIpEnabled: true, nodePublicIpPrefixId: ours}, {}, {publicIPs: false}, {nodePublicIpPrefixId: null}]
+- [aks, {snapshotId: ours}, {}, {image: AzureLinux}, {snapshotId: null}]
+- - aks
+  - {kubeletConfig: {cpuCfsQuotaEnabled: false, imageGcLowThreshold: 0, containerLogMaxLine: 4, containerLogMaxFiles: 4}}
+  - {}
+  - {revision: "2"}
+  - {kubeletConfig: {podMaxPid: 500, containerLogMaxFiles: 4}}

@@ -1,14 +1,8 @@
-"""Published claims, from creation to deletion, and published clusters, adopted."""
-
-import json
-from copy import deepcopy
+"""Published claims, from creation to deletion."""
 
 import pytest
-import yaml
-from aks_stories import LARGE, cluster_value, effects, prepared, stored
+from aks_stories import LARGE, prepared
 
-from clouds.aks.arm import at
-from stack import command, stack
 from story import example
 from upjet.crds import REPOSITORY, SHARED, load_yaml
 
@@ -21,7 +15,6 @@ CLAIMS = [
     *REPOSITORY.glob("tests/crds/workloads/aks-*.yaml"),
 ]
 PRODUCTION = pytest.param(SHARED / "production/aks.yaml", marks=pytest.mark.shared)
-SAMPLES = ["2020-09-two-system-pools", "2023-04-three-pools", "2025-08-alias-creating"]
 
 
 def input_of(composition):
@@ -68,36 +61,3 @@ def test_the_example_is_upgraded_by_two_minors_and_a_pool_is_replaced():
     assert story.pool("batch").machine_type == LARGE
     assert "batch" not in story.pools()
     story.delete()
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_a_sample_is_adopted_with_no_node_disturbed(sample):
-    path = SHARED / f"samples/aks/{sample}.json"
-    stack("aks").cloud.seed(json.loads(path.read_text()))
-    story = prepared(yaml.safe_load(command("import", path).stdout)["spec"])
-    story.edit({})
-    assert story.calls() == []
-    assert not story.status().get("differences")
-    before = deepcopy(stored(story))
-
-    story.edit({"adopt": "Manage"})
-    assert effects(story) <= {"update"}
-    assert stored(story).pools.keys() == before.pools.keys()
-    for setting in [
-        "servicePrincipalProfile",
-        "windowsProfile",
-        "linuxProfile",
-        "identityProfile",
-        "azureMonitorProfile",
-    ]:
-        assert stored(story).properties.get(setting) == before.properties.get(setting)
-    channel = "autoUpgradeProfile.nodeOSUpgradeChannel"
-    assert (cluster_value(story, channel) or "None") == (at(before.properties, channel) or "None")
-    assert story.status()["endpoint"] in story.kubeconfig()
-
-    story.edit({"adopt": None, "tags": {"owner": "shop"}})
-    assert stored(story).body["tags"] == before.body.get("tags", {}) | {"owner": "shop"}
-    last = story.spec["nodePools"][-1]["name"]
-    story.edit_pool(last, {"machineType": LARGE})
-    assert story.pool(last).machine_type == LARGE

@@ -82,7 +82,7 @@ pub fn judge<'a>(
     claim::check(context.claim, context.input, &mut findings);
     identity::check(context, observed, &desired.placement, &mut findings);
     default_pool::check(context, observed, &desired.placement, &mut findings);
-    cloud_limits::check(context, observed, desired, unfit, &mut findings);
+    cloud_limits::check(context, observed, desired, diff, unfit, &mut findings);
     system_pool::check(context, observed, desired, &mut findings);
     adoption::check(context, observed, desired, &mut findings);
     policy::check(context, observed, desired, &mut findings);

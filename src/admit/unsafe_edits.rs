@@ -36,7 +36,7 @@ fn check_dependents(
     for dependent in &desired.dependents {
         let resource = observed.dependents.get(dependent.key.as_str());
         let change = resource
-            .filter(|it| !it.progress.is_uncreated)
+            .filter(|it| !it.progress.is_uncreated && !it.record.is_observe_only())
             .and_then(|it| diff.changes.of(it));
         // A resource group serves a cluster in any location, so the claim's own fields may move on.
         let overridden = change

@@ -105,7 +105,9 @@ impl Follower<'_> {
         let changed = change
             .iter()
             .flat_map(|it| &it.fields)
-            .filter_map(|it| it.path.first());
+            .map(|it| &it.path)
+            .chain(newest.iter().flat_map(|it| &it.record.update.pending))
+            .filter_map(|path| path.first());
         let journey = Journey {
             first: match self.pool.version {
                 Some(pin) => Some(pin.minor),

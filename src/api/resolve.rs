@@ -303,6 +303,11 @@ impl Claim {
         format!("{}.{field}", self.root)
     }
 
+    /// Whether it has a field of its own, and not only from the Input, that could call for an add-on.
+    pub fn lists_addons(&self) -> bool {
+        (["addons", "network.policy"].iter()).any(|it| self.own.at(it).is_some())
+    }
+
     /// The path of a field of a pool or, with none, of the cluster.
     pub fn path_in(&self, pool: Option<&PoolName>, field: &str) -> String {
         pool.map_or_else(|| self.path(field), |pool| self.pool_path(pool, field))

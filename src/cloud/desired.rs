@@ -77,6 +77,16 @@ pub struct Dependent {
     pub timing: Timing,
     /// The key of another dependent resource that must be up first.
     pub needs: Option<String>,
+    /// Only for what an adopted cluster may have already, which is then watched and taken over too.
+    pub origin: Option<Origin>,
+}
+
+/// Where the claim asks for a dependent resource, in the words of `status.differences`.
+pub struct Origin {
+    pub field: String,
+    pub what: String,
+    /// Top-level settings, each with the part of `field` that gives it.
+    pub parts: &'static [(&'static str, &'static str)],
 }
 
 pub enum Timing {
@@ -103,6 +113,8 @@ pub struct AddonTiming {
     /// Every node must have reached this first.
     pub needs_nodes_at: Option<Version>,
     /// The cluster runs it unmanaged from the start, so creating it restarts pods.
+    pub is_preinstalled: bool,
+    /// Every other pod depends on those, so its creation passes the gates.
     pub takes_over: bool,
     /// Its version is the one for `minor`, and the control plane waits for it.
     pub keeps_up: bool,
@@ -132,6 +144,7 @@ impl Dependent {
             settings,
             timing,
             needs: None,
+            origin: None,
         }
     }
 }

@@ -46,6 +46,8 @@ pub struct Kind {
     pub filled_in: &'static [&'static str],
     /// A path that is sent with a roll and shows once the roll is over, whatever else does or does not.
     pub witness: Option<&'static str>,
+    /// A path whose roll also takes a pool to the control plane's version, and to the latest release.
+    pub upgrades_too: Option<&'static str>,
     /// Paths that could be sent, but that an adopted object must not be sent back.
     pub not_adopted: &'static [&'static str],
     /// Paths under which `atProvider` shows what is unset as 0 or false, which a new pool must not be sent.

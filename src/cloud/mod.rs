@@ -64,6 +64,17 @@ pub trait Cloud: Sync {
     fn check_cluster(&self, context: &Context, findings: &mut CloudFindings);
     fn check_pool(&self, context: &Context, pool: &Pool, findings: &mut CloudFindings);
 
+    /// The same for an adopted pool, where the claim does not tell all. `edited` is what it would give the pool of this `record`.
+    fn check_adopted(
+        &self,
+        _context: &Context,
+        _pool: &Pool,
+        _record: &Record,
+        _edited: &Object,
+        _findings: &mut CloudFindings,
+    ) {
+    }
+
     /// The versions that the image in a pool's settings runs, if that is known.
     fn image_reach(&self, pool: &Object) -> Option<ImageReach>;
 

@@ -46,7 +46,9 @@ impl<'a, 'b> Collector<'a, 'b> {
                 continue;
             }
             self.override_keys.push(dependent.override_key.clone());
-            if user.observe_only || self.context.claim.spec.adopt == Some(Adopt::Observe) {
+            let is_early =
+                user.observe_only || self.context.claim.spec.adopt == Some(Adopt::Observe);
+            if is_early && dependent.origin.is_none() {
                 continue;
             }
             if matches!(
@@ -56,7 +58,7 @@ impl<'a, 'b> Collector<'a, 'b> {
                 user.needs.push(dependent.key.clone());
             }
             if self.keys.insert(dependent.key.clone()) {
-                self.add(dependent);
+                self.add(dependent, is_early);
             }
         }
     }
@@ -103,7 +105,17 @@ impl<'a, 'b> Collector<'a, 'b> {
         !cannot_move
     }
 
-    fn add(&mut self, dependent: Dependent) {
+    /// The provider would write the claim over whatever it finds, so on an adopted cluster it looks first.
+    fn is_only_watched(&self, dependent: &Dependent, is_early: bool) -> bool {
+        match self.observed.dependents.get(dependent.key.as_str()) {
+            _ if dependent.origin.is_none() => false,
+            Some(it) => it.record.is_observe_only() && (is_early || !it.is_not_found()),
+            None => self.context.claim.spec.adopt.is_some(),
+        }
+    }
+
+    fn add(&mut self, dependent: Dependent, is_early: bool) {
+        let observe_only = self.is_only_watched(&dependent, is_early);
         let Context { claim, cloud, .. } = *self.context;
         let overrides = claim.spec.resource_overrides.get(&dependent.override_key);
         let layers = DesiredSettings {
@@ -113,6 +125,7 @@ impl<'a, 'b> Collector<'a, 'b> {
         let mut resource = DesiredResource {
             disruptive_fields: digests::of_dependent(claim),
             needs: Vec::from_iter(dependent.needs),
+            observe_only,
             ..DesiredResource::new(
                 cloud,
                 dependent.kind,
@@ -124,11 +137,16 @@ impl<'a, 'b> Collector<'a, 'b> {
         if let Timing::Addon(timing) = &dependent.timing {
             self.follow_minor(&dependent.key, timing, &mut resource);
         }
+        // What differs after a later takeover is the claim's doing, and must not pass for the Input's.
+        if observe_only && !is_early && claim.lists_addons() {
+            resource.disruptive_fields = Digest::default();
+        }
         self.dependents.push(DesiredDependent {
             key: dependent.key,
             override_key: dependent.override_key,
             cloud_name: dependent.cloud_name,
             timing: dependent.timing,
+            origin: dependent.origin,
             resource,
         });
     }

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use crate::api::{Digest, FieldDigests, Pool, Size, Version};
-use crate::cloud::{Cloud, DesiredSettings, Field, Impact, Kind, Releases, Timing};
+use crate::cloud::{Cloud, DesiredSettings, Field, Impact, Kind, Origin, Releases, Timing};
 use crate::settings::{self, DottedPath, Object};
 use crate::state::Traits;
 
@@ -48,6 +48,7 @@ pub struct DesiredDependent<'a> {
     pub override_key: String,
     pub cloud_name: Option<String>,
     pub timing: Timing,
+    pub origin: Option<Origin>,
     pub resource: DesiredResource<'a>,
 }
 

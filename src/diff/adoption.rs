@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::field::{FieldChange, claim_field};
 use crate::api::{Adopt, Difference, Fatal, POOL_LABEL, PoolName, Version};
-use crate::cloud::{Field, IMAGE_VERSION, Impact, ProviderStatus, openapi};
+use crate::cloud::{Field, IMAGE_VERSION, Impact, Kind, ProviderStatus, openapi};
 use crate::desired::{Desired, DesiredResource};
 use crate::observe::{Context, Observed, ObservedResource, required, shorten};
 use crate::settings::{self, DottedPath, Object, covers, is_zero};
@@ -25,7 +25,7 @@ pub struct Adoption<'a> {
     /// good, and the takeover would put it back. So each of these is read afresh under a second key.
     pub rereads: Vec<(String, &'a ObservedResource<'a>)>,
     /// The subjects whose fresh reading has not come yet, and why.
-    pub unread: Vec<(&'a str, String)>,
+    pub unread: Vec<(String, String)>,
 }
 
 pub fn compare<'a>(
@@ -149,7 +149,7 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
             let why = error.unwrap_or("it is being read afresh for the takeover");
             self.adoption
                 .unread
-                .push((self.resource.subject(), shorten(why)))
+                .push((self.resource.subject().into(), shorten(why)))
         };
         reading.map_err(wait).ok()
     }
@@ -174,25 +174,13 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
         self.differ(field, self.asked_name().into(), cloud, true);
     }
 
-    /// Everything that the object has and that can be sent back to it.
-    fn sendable(&self, at_provider: &Object) -> Object {
-        let (kind, mut found) = (self.asked.kind, at_provider.clone());
-        self.context.cloud.as_sent(&mut found);
-        let owned = kind.owned_paths().filter(|it| !kind.filled_in.contains(it));
-        for path in kind.not_adopted.iter().copied().chain(owned) {
-            found.take(path);
-        }
-        kind.schema.keep_settings(&mut found);
-        found.retain(|key, value| !(kind.left_alone.contains(&key.as_str()) && is_zero(value)));
-        match required::schema(self.context, kind) {
-            Some(schema) => openapi::fitted(&schema, found),
-            None => found,
-        }
-    }
-
     /// Returns the settings to take it over with.
     fn compare_settings(&mut self, at_provider: &Object) -> Object {
-        let (desired, kind, mut found) = (self.asked, self.asked.kind, self.sendable(at_provider));
+        let (desired, kind, mut found) = (
+            self.asked,
+            self.asked.kind,
+            sendable(self.context, self.asked.kind, at_provider),
+        );
         let after = desired.settings_over(Some(&found)).into_owned();
         for path in settings::differing(&found, &after) {
             let (asked, actual) = (settings::get(&after, &path), settings::get(&found, &path));
@@ -286,7 +274,23 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
     }
 }
 
-fn words(value: Option<&Value>) -> String {
+/// Everything that the object has and that can be sent back to it.
+pub fn sendable(context: &Context, kind: &Kind, at_provider: &Object) -> Object {
+    let mut found = at_provider.clone();
+    context.cloud.as_sent(&mut found);
+    let owned = kind.owned_paths().filter(|it| !kind.filled_in.contains(it));
+    for path in kind.not_adopted.iter().copied().chain(owned) {
+        found.take(path);
+    }
+    kind.schema.keep_settings(&mut found);
+    found.retain(|key, value| !(kind.left_alone.contains(&key.as_str()) && is_zero(value)));
+    match required::schema(context, kind) {
+        Some(schema) => openapi::fitted(&schema, found),
+        None => found,
+    }
+}
+
+pub fn words(value: Option<&Value>) -> String {
     match value {
         None => "unset".into(),
         Some(Value::String(text)) => shorten(text),

@@ -65,11 +65,28 @@ impl<'a> Change<'a> {
                 paths.push(path);
             }
         }
-        let classed = |path| FieldChange::new(desired, recorded, &settings, &at_provider, path);
+        let release = ReleaseChange::between(resource, desired, &settings, control_plane);
+        let classed = |path| {
+            let mut field = FieldChange::new(desired, recorded, &settings, &at_provider, path);
+            // Only a new pool can take it and keep to a version or a release that the claim names.
+            let newest = control_plane.running.max(control_plane.asked);
+            let is_pinned = !release.asked.is_empty()
+                || (desired.version.zip(newest)).is_some_and(|(pin, it)| pin.minor < it.minor);
+            if is_pinned
+                && field.impact == Impact::Rolling
+                && desired
+                    .kind
+                    .upgrades_too
+                    .is_some_and(|it| covers(it, &field.path))
+            {
+                field.impact = Impact::Replacing;
+            }
+            field
+        };
         Self {
             fields: paths.into_iter().map(classed).collect(),
             renewals: renewals(resource, desired, &settings),
-            release: ReleaseChange::between(resource, desired, &settings, control_plane),
+            release,
             indirect_causes: Vec::new(),
             caused_by_input: (record.claim.disruptive_fields)
                 .is_none_or(|it| it == desired.disruptive_fields),

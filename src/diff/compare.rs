@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::comparison::*;
 use super::{Change, Changes};
 use crate::api::{Adopt, Digest, FieldDigests, PoolName, Strategy};
-use crate::cloud::{Timing, admits_system_pods};
+use crate::cloud::{ImageReach, Timing, admits_system_pods};
 use crate::desired::{Desired, DesiredDependent, DesiredResource};
 use crate::observe::{Context, Observed, ObservedResource};
 use crate::settings::DottedPath;
@@ -26,6 +26,7 @@ pub fn with_claim(
     let (addons, others) = desired
         .dependents
         .iter()
+        .filter(|it| !it.resource.observe_only)
         .partition::<Vec<_>, _>(|it| matches!(it.timing, Timing::Addon(_)));
     Comparison {
         limits: limits(context, Some(&desired.placement.identity)),
@@ -120,6 +121,10 @@ fn observed_pool<'a>(
             size: recorded.size,
             nodes: (resource.status.nodes).unwrap_or((recorded.size.min(), recorded.size.min())),
             nodes_like: node_kind(&resource.record.claim.fields),
+            has_own_image: matches!(
+                context.cloud.image_reach(&resource.record.spec.settings),
+                Some(ImageReach::Fixed { .. })
+            ),
             admits_system_pods: admits_system_pods(
                 context.cloud,
                 resource.kind,
@@ -301,9 +306,7 @@ impl Comparer<'_> {
             key: desired.key.clone(),
             progress: resource.map(|it| it.progress.clone()),
             change: self.summary(resource),
-            is_listed_by_input: ["addons", "network.policy"]
-                .iter()
-                .all(|it| self.context.claim.own.at(it).is_none()),
+            is_listed_by_input: !self.context.claim.lists_addons(),
             timing: match &desired.timing {
                 Timing::Addon(timing) => timing.clone(),
                 _ => Default::default(),

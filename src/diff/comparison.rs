@@ -120,6 +120,8 @@ pub struct Generation {
     pub nodes: (u32, u32),
     pub nodes_like: NodeKind,
     pub admits_system_pods: bool,
+    /// Its image holds its version, so it moves only with its settings.
+    pub has_own_image: bool,
 }
 
 /// Equal for two pools whose nodes run the same pods, and as many.

@@ -4,6 +4,7 @@ mod adoption;
 mod change;
 mod compare;
 mod comparison;
+mod dependents;
 mod field;
 mod release;
 
@@ -37,8 +38,10 @@ impl<'a> Diff<'a> {
         desired: &'a Desired,
     ) -> Result<Self, Fatal> {
         let changes = Changes::between(observed, desired);
+        let mut adoption = adoption::compare(context, observed, desired)?;
+        dependents::compare(context, observed, desired, &mut adoption)?;
         Ok(Self {
-            adoption: adoption::compare(context, observed, desired)?,
+            adoption,
             comparison: compare::with_claim(context, observed, desired, &changes),
             changes,
         })

@@ -13,7 +13,7 @@ use crate::api::Version;
 use crate::cloud::{self, Cloud};
 use crate::reconcile::Reconciled;
 use crate::settings::FieldPath;
-use crate::settings::{DottedPath, Object};
+use crate::settings::{DottedPath, Object, covers};
 use crate::state::{self, Access, CLUSTER_KEY, Phase, REREAD_PREFIX, Record};
 use crate::{wire, workload};
 
@@ -110,7 +110,7 @@ impl DryRun {
         }
         let annotation = text(&resource["metadata"]["annotations"][state::RECORD_ANNOTATION]);
         let record: Record = state::decode(annotation).unwrap_or_default();
-        if record.phase == Phase::Stopped {
+        if record.phase == Phase::Stopped || self.is_looked_for_in_vain(key, &record, resource) {
             json_patch::merge(&mut resource["status"], &not_found());
             return;
         }
@@ -132,6 +132,22 @@ impl DryRun {
             "atProvider": at_provider,
             "conditions": [condition("Ready", "Available"), condition("Synced", "ReconcileSuccess")],
         });
+    }
+
+    /// Unless it has been seen, a dependent resource is taken to be there only if its cluster is watched too.
+    fn is_looked_for_in_vain(&self, key: &str, record: &Record, resource: &Value) -> bool {
+        let status = &resource["status"];
+        let is_missing = || {
+            let cluster = self.resources.get(CLUSTER_KEY);
+            cluster.is_some_and(|it| it["spec"]["managementPolicies"] != json!(["Observe"]))
+                || items(&status["conditions"])
+                    .any(|it| text(&it["message"]).contains(cloud::upjet::NOT_FOUND))
+        };
+        record.is_observe_only()
+            && key != CLUSTER_KEY
+            && record.pool().is_none()
+            && status["atProvider"]["id"].is_null()
+            && is_missing()
     }
 
     fn versions_named(&self) -> Vec<Version> {
@@ -163,7 +179,11 @@ fn reconcile(
     } else if record.spec.access == Access::Observe {
         return serde_json::from_value(at_provider).unwrap_or_default();
     }
+    let pool = &cloud.rules().pool;
     for path in pending(cloud, record) {
+        if pool.upgrades_too.is_some_and(|it| covers(it, &path)) {
+            at_provider[pool.version_path] = Value::Null;
+        }
         if path.iter().fold(&at_provider, |value, key| &value[key]) != &Value::Null {
             json_patch::merge(&mut at_provider, &nest(&path, Value::Null));
         }

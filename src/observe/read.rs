@@ -9,7 +9,7 @@ use super::object::{Envelope, Metadata, ObjectStatus};
 use super::{Observed, ObservedResource, Progress, Submission, recover};
 use crate::api::{Fatal, PoolName};
 use crate::cloud::{self, Cloud, Kind};
-use crate::state::{self, CLUSTER_KEY, Record, Serial, object_name, parse_pool_key};
+use crate::state::{self, CLUSTER_KEY, REREAD_PREFIX, Record, Serial, object_name, parse_pool_key};
 use crate::wire::{self, Raw, proto::RunFunctionRequest};
 
 const CURE: &str = "restore the annotation, or remove it to have it rebuilt";
@@ -102,6 +102,7 @@ impl Candidate<'_, '_> {
             let fits_key = match kind {
                 _ if std::ptr::eq(kind, &rules.cluster) => key == CLUSTER_KEY,
                 _ if std::ptr::eq(kind, &rules.pool) => is_pool_key,
+                _ if key.starts_with(REREAD_PREFIX) => false,
                 _ => key != CLUSTER_KEY && !is_pool_key && is_ours(),
             };
             fits_key.then_some((cloud, kind))

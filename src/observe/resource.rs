@@ -48,6 +48,11 @@ impl ObservedResource<'_> {
             && self.metadata.deletion_timestamp.is_none()
     }
 
+    /// Whether it may only be observed, and the provider has found nothing.
+    pub fn is_not_found(&self) -> bool {
+        (self.conditions.sync_error).is_some_and(|it| it.contains(upjet::NOT_FOUND))
+    }
+
     /// Whether the provider may be trying a failed creation again at this moment.
     pub fn may_be_retrying(&self) -> bool {
         match self.conditions.sync_error {

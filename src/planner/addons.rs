@@ -36,17 +36,17 @@ impl Planner<'_> {
         let (action, wait) = match addon
             .progress
             .as_ref()
-            .filter(|progress| !progress.is_uncreated)
+            .filter(|progress| !progress.is_uncreated && progress.state != State::Observed)
         {
             None => {
-                let is_held = addon
-                    .progress
-                    .as_ref()
-                    .is_none_or(|progress| progress.state == State::Paused);
+                // One that was looked for in vain stays watched while it waits.
+                let state = addon.progress.as_ref().map(|progress| &progress.state);
+                let is_held = matches!(state, None | Some(State::Paused));
+                let is_unsent = is_held || state == Some(&State::Observed);
                 let wait = self
                     .creation_wait_of(addon)
                     .or_else(|| self.node_version_wait(addon))
-                    .or_else(|| is_held.then(|| self.takeover_of_addon_wait(addon))?);
+                    .or_else(|| is_unsent.then(|| self.takeover_of_addon_wait(addon))?);
                 let action = Action::Create {
                     paused: wait.is_some(),
                     version: None,

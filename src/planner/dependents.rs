@@ -73,9 +73,11 @@ impl Planner<'_> {
 
 fn action(dependent: &Dependent, is_early: bool) -> Option<Action> {
     let progress = dependent.progress.as_ref();
-    let Some(created) = progress.filter(|it| !it.is_uncreated) else {
+    // One that was looked for in vain stays watched while it waits.
+    let is_watched = progress.is_some_and(|it| it.state == State::Observed);
+    let Some(created) = progress.filter(|it| !it.is_uncreated && !is_watched) else {
         let is_held = progress.is_none_or(|it| it.state == State::Paused);
-        return Some(Action::Create {
+        return (!is_watched || !is_early).then_some(Action::Create {
             paused: is_held && is_early,
             version: None,
             floor: 0,

@@ -214,7 +214,12 @@ impl<'a> Planner<'a> {
         if let Some(wait) = queue.failure_wait.clone().filter(|_| !is_cure) {
             return Some(wait);
         }
-        if !self.control_plane_is_at_rest() || !is_cure && !queue.may_go(name) {
+        // The next image may be for a version that the control plane is still held back from.
+        let is_early = generation.has_own_image
+            && pool.desired.is_some()
+            && (self.compared.control_plane_target())
+                .is_some_and(|next| self.lagging(&next).is_empty());
+        if !self.control_plane_is_at_rest() || !is_cure && (is_early || !queue.may_go(name)) {
             return Some(Reason::ControlPlane);
         }
         if let Some(wait) = self

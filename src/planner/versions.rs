@@ -35,6 +35,9 @@ impl Comparison {
         generation: &Generation,
     ) -> Option<Version> {
         let (ceiling, running) = (self.version()?, generation.progress.version.as_ref()?);
+        if generation.has_own_image {
+            return None;
+        }
         let meets = |floor: &Version| running.satisfies(floor);
         // While the control plane is short of a floor, only its minor is worth a roll.
         let can_gain = |floor: &Version| {

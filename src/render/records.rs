@@ -207,6 +207,15 @@ impl<'a> Records<'a> {
                 version.clone(),
                 *floor,
             )),
+            // To watch a dependent resource needs no decision.
+            (None, Some(desired))
+                if desired.observe_only
+                    && target.observed.is_none()
+                    && desired.pool.is_none()
+                    && target.key != CLUSTER_KEY =>
+            {
+                Some(create::record(target, desired, false, None, 0))
+            }
             _ => None,
         };
         let Some(observed) = target.observed else {

@@ -90,6 +90,10 @@ pub fn describe(target: &Target, action: &Action) -> Option<Step> {
         Action::Stage(stage) if !target.changes_taint(*stage) => return None,
         Action::Stage(Stage::Retiring) => target.step(StepAction::Taint),
         Action::Stage(Stage::Serving) => target.step(StepAction::Untaint),
+        // What was only watched stays as it is.
+        Action::Delete if target.pool().is_none() && target.observed?.record.is_observe_only() => {
+            return None;
+        }
         Action::Delete if target.pool().is_none() => Step {
             caveat: target.caveat(Occasion::DeleteDependent),
             ..target.step(StepAction::Delete)

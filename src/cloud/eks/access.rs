@@ -5,7 +5,7 @@ use serde_json::json;
 use super::dependents::partition;
 use super::kinds::DependentKind;
 use crate::api::Digest;
-use crate::cloud::{Context, Dependent, Timing, map};
+use crate::cloud::{Context, Dependent, Origin, Timing, map};
 use crate::state::ACCESS_PREFIX;
 
 pub fn all(context: &Context) -> Vec<Dependent> {
@@ -16,19 +16,30 @@ pub fn all(context: &Context) -> Vec<Dependent> {
         (&identity.viewers, "viewer", "AmazonEKSViewPolicy"),
     ] {
         for principal in principals.iter().filter(|it| is_principal(it)) {
-            let entry = of(
-                context,
-                principal,
-                "entry",
-                DependentKind::AccessEntry,
-                json!({"tags": map(&context.claim.spec.tags)}),
-            );
+            let origin = |what: &str| {
+                Some(Origin {
+                    field: format!("identity.{level}s"),
+                    what: format!("{what} for {principal}"),
+                    parts: &[],
+                })
+            };
+            let entry = Dependent {
+                origin: origin("an access entry"),
+                ..of(
+                    context,
+                    principal,
+                    "entry",
+                    DependentKind::AccessEntry,
+                    json!({"tags": map(&context.claim.spec.tags)}),
+                )
+            };
             let settings = json!({
                 "policyArn": format!("arn:{}:eks::aws:cluster-access-policy/{policy}", partition(context.location)),
                 "accessScope": {"type": "cluster"},
             });
             let association = Dependent {
                 needs: Some(entry.key.clone()),
+                origin: origin(policy),
                 ..of(
                     context,
                     principal,

@@ -8,12 +8,14 @@ use serde_json::{Value, json};
 use super::kinds::DependentKind;
 use super::limits::SERVICE_ACCOUNTS;
 use crate::api::{Addon, Version};
-use crate::cloud::{AddonTiming, Context, Dependent, Timing};
+use crate::cloud::{AddonTiming, Context, Dependent, Origin, Timing};
+use crate::settings::{DottedPath, Object};
 
 pub const KUBE_PROXY: &str = "kube-proxy";
 pub const CNI: &str = "vpc-cni";
 /// The key in the CNI's configuration.
 pub const POLICY_SWITCH: &str = "enableNetworkPolicy";
+const CONFIG: &str = "configurationValues";
 const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 
 pub fn all<'a>(context: &'a Context) -> impl Iterator<Item = Dependent> + 'a {
@@ -67,7 +69,7 @@ fn dependent(context: &Context, addon: &Addon) -> Dependent {
         "clusterName": context.cluster_name,
         "addonName": addon.name,
         "addonVersion": version,
-        "configurationValues": (!config.is_empty()).then(|| Value::from(config).to_string()),
+        CONFIG: (!config.is_empty()).then(|| Value::from(config).to_string()),
         "podIdentityAssociation": addon.role.as_ref().map(association),
         "resolveConflictsOnCreate": "OVERWRITE",
         "resolveConflictsOnUpdate": "PRESERVE",
@@ -78,17 +80,41 @@ fn dependent(context: &Context, addon: &Addon) -> Dependent {
         // A node keeps the addresses that the CNI first gave it, and the CNI may get its role from the agent.
         precedes_nodes: [CNI, POD_IDENTITY_AGENT].contains(&addon.name.as_str()),
         needs_nodes_at: version.and_then(|it| kubernetes_minor(addon, it)),
+        is_preinstalled: [CNI, KUBE_PROXY, "coredns"].contains(&addon.name.as_str()),
         takes_over: addon.name == CNI,
         keeps_up: !addon.versions.is_empty(),
         minor,
     };
-    Dependent::new(
-        &key(addon),
-        DependentKind::Addon.kind(),
-        None,
-        settings,
-        Timing::Addon(timing),
-    )
+    let origin = Origin {
+        field: format!("addons[{}]", addon.name),
+        what: addon.name.clone(),
+        parts: &[
+            ("addonVersion", "version"),
+            (CONFIG, "config"),
+            ("podIdentityAssociation", "role"),
+        ],
+    };
+    let kind = DependentKind::Addon.kind();
+    Dependent {
+        origin: Some(origin),
+        ..Dependent::new(&key(addon), kind, None, settings, Timing::Addon(timing))
+    }
+}
+
+/// An add-on keeps the text of its configuration, JSON or YAML, while that says the same: another would
+/// restart its pods. And `network.policy` alone takes no other setting away.
+pub fn keep_config(adopted: &Object, merged: &mut Object) {
+    let read = |it: &Object| serde_saphyr::from_str::<Object>(it.get(CONFIG)?.as_str()?).ok();
+    let Some((own, mut asked)) = read(adopted).zip(read(merged)) else {
+        return;
+    };
+    if asked.keys().eq([POLICY_SWITCH]) {
+        asked = own.clone().into_iter().chain(asked).collect();
+    }
+    match own == asked {
+        true => merged.put(CONFIG, adopted.get(CONFIG).cloned()),
+        false => merged.put(CONFIG, Value::from(asked).to_string()),
+    }
 }
 
 pub fn key(addon: &Addon) -> String {

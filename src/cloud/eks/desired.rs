@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::check::TIERS;
-use super::machine::image_of;
+use super::machine::{family_of, image_of, variant};
 use super::{dependents, template};
 use crate::api::{Amount, Pool, PoolSettings, Size, SupportPlan};
 use crate::cloud::*;
@@ -109,6 +109,7 @@ pub fn pool(context: &Context, pool: &Pool, past: &Past) -> DesiredSettings {
     let (image, mut tags) = (image_of(settings), spec.tags.clone());
     tags.extend(settings.tags.clone());
     machine(settings, &image, &mut desired);
+    refit(pool, past, &image, &mut desired);
     template::add(context, pool, past, &image, &tags, &mut desired);
 
     desired.named.put("labels", node_labels(pool));
@@ -143,6 +144,29 @@ fn machine(settings: &PoolSettings, image: &str, desired: &mut DesiredSettings) 
     desired.name_or("amiType", settings.image.is_some().then_some(image), image);
 }
 
+/// The image that a pool came with suits only its system and its kind of machine.
+fn refit(pool: &Pool, past: &Past, image: &str, desired: &mut DesiredSettings) {
+    let settings = &pool.settings;
+    if past.leaves_adopted_os(pool) {
+        desired.named.put("amiType", image);
+        return desired.exclude("diskSize");
+    }
+    let decides_type = !settings.overrides.contains_key("instanceTypes")
+        && settings
+            .ignore_changes
+            .iter()
+            .all(|it| it != "instanceTypes");
+    let refitted = || {
+        let adopted = past.records.first()?.spec.adopted.as_ref()?;
+        let family = family_of(adopted.get("amiType")?.as_str()?)?;
+        let old = variant(family, adopted.get("instanceTypes")?[0].as_str()?);
+        Some(variant(family, settings.machine_type.as_ref()?)).filter(|new| *new != old)
+    };
+    if settings.image.is_none() && decides_type {
+        desired.name("amiType", refitted());
+    }
+}
+
 /// Any change in `scalingConfig` sends all three numbers. So an autoscaled group keeps the whole block
 /// in `initProvider`, where the provider ignores it, and has it in `forProvider` only to move its bounds.
 pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) {
@@ -154,6 +178,7 @@ pub fn finish_pool(record: &Record, pool: &PoolRecord, spec: &mut ProviderSpec) 
     if !pool.size.is_autoscaled() || record.phase.was_created() && pool.seed.is_some() {
         spec.for_provider.put("scalingConfig", scaling);
     }
+    template::foreign::name_once(&mut spec.for_provider);
     if pool.stage != Stage::Serving {
         prepend(
             &mut spec.for_provider,

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::template::foreign::VERSION as TEMPLATE_VERSION;
 use crate::cloud::Impact::{Harmless, Replacing, Rolling};
 use crate::cloud::Unset::{Clears, Keeps, Replaces};
 use crate::cloud::{Kind, Provider, Rules, Schema, fields};
@@ -115,6 +116,11 @@ fn dependents() -> Vec<Kind> {
             owned: &["addonName", "clusterName", "region"],
             identifying: &["addonName", "clusterName", "region"],
             also_decided_by: &[("tags", "tags")],
+            not_adopted: &[
+                "preserve",
+                "resolveConflictsOnCreate",
+                "resolveConflictsOnUpdate",
+            ],
             learns_name: true,
             // The provider's add-on has no status, and reads the same when it is CREATE_FAILED.
             hides_failure: true,
@@ -294,6 +300,7 @@ fn node_group() -> Kind {
                     ("launchTemplate", "maxPods"),
                 ],
             ),
+            (Rolling, Replaces, &[(TEMPLATE_VERSION, "overrides")]),
         ]),
         lacks: &[
             ("zones", "the subnets decide them"),
@@ -322,6 +329,8 @@ fn node_group() -> Kind {
         ],
         indirect: &["diskSize", "launchTemplate"],
         sticky: &["nodeRoleArn", "subnetIds"],
+        // The provider sends a version only if it changes, and with none EKS takes the control plane's.
+        upgrades_too: Some(TEMPLATE_VERSION),
         ..Kind::default()
     }
 }

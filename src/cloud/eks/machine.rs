@@ -51,7 +51,11 @@ pub fn image_of(settings: &PoolSettings) -> String {
     let Some(family) = IMAGES.iter().find(|it| it.name.eq_ignore_ascii_case(asked)) else {
         return asked.to_uppercase().replace("X86_64", "x86_64");
     };
-    let machine = Machine::of(settings.machine_type.as_deref().unwrap_or_default());
+    variant(family, settings.machine_type.as_deref().unwrap_or_default())
+}
+
+pub fn variant(family: &ImageFamily, instance_type: &str) -> String {
+    let machine = Machine::of(instance_type);
     family.variants[machine.accelerator.map_or(0, |it| it as usize)]
         .replace('*', if machine.arm { "ARM_64" } else { "x86_64" })
 }

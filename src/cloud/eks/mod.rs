@@ -15,9 +15,9 @@ mod release;
 mod template;
 mod user_data;
 
+use self::template::foreign;
 use super::*;
-use crate::settings::DottedPath;
-use crate::settings::is_zero;
+use crate::settings::{DottedPath, is_zero};
 
 pub struct Eks;
 
@@ -48,6 +48,17 @@ impl Cloud for Eks {
     fn check_pool(&self, context: &Context, pool: &Pool, findings: &mut CloudFindings) {
         check::pool(context, pool, findings);
         release::check(&pool.settings, findings);
+    }
+
+    fn check_adopted(
+        &self,
+        context: &Context,
+        pool: &Pool,
+        record: &Record,
+        edited: &Object,
+        findings: &mut CloudFindings,
+    ) {
+        check::adopted::check(context, pool, record, edited, findings);
     }
 
     fn image_reach(&self, pool: &Object) -> Option<ImageReach> {
@@ -114,14 +125,21 @@ impl Cloud for Eks {
         if let Some(Value::Object(update)) = at_provider.get_mut("updateConfig") {
             update.retain(|_, value| !is_zero(value));
         }
-        // EKS shows a template's id and its name, but takes only one of them.
-        if at_provider.at("launchTemplate.id").is_some() {
-            at_provider.take("launchTemplate.name");
-        }
+        foreign::name_once(at_provider);
     }
 
-    fn merge_adopted(&self, adopted: &Object, _: &Object, merged: &mut Object) {
+    fn merge_adopted(&self, adopted: &Object, overrides: &Object, merged: &mut Object) {
         keep_further_logs(adopted, merged, "enabledClusterLogTypes", "audit");
+        addons::keep_config(adopted, merged);
+        foreign::leave_type(adopted, overrides, merged);
+    }
+
+    fn outgrown(&self, adopted: &Object, edited: &Object) -> Vec<&'static str> {
+        foreign::outgrown(adopted, edited)
+    }
+
+    fn respell(&self, settings: &mut Object) {
+        foreign::drop_blank_id(settings);
     }
 
     fn carry_over(

@@ -271,6 +271,7 @@ impl Case {
             stage: Stage::Serving,
             nodes_like: [None; 3],
             admits_system_pods: true,
+            has_own_image: false,
             size: Size::Fixed(3),
             nodes: (3, 3),
         };

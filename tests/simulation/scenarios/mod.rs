@@ -4,6 +4,7 @@
 //! stood for `web`. Every cluster starts at 1.31 with the System pool `sys`.
 
 mod addons;
+mod adopted_eks;
 mod adoption;
 mod approvals;
 mod autoscaling;

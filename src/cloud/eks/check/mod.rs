@@ -1,6 +1,7 @@
 //! What Amazon would refuse.
 
 mod addons;
+pub mod adopted;
 mod network;
 mod nodes;
 mod template;

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use crate::api::Pool;
-use crate::cloud::eks::machine::CUSTOM;
+use crate::cloud::eks::machine::{CUSTOM, image_of};
+use crate::cloud::eks::template::foreign;
 use crate::cloud::eks::{template, user_data};
 use crate::cloud::{CloudFindings, Context};
-use crate::settings::Object;
+use crate::settings::{DottedPath, Object};
 
 pub fn check(context: &Context, pool: &Pool, image: &str, findings: &mut CloudFindings) {
     tuning(pool, image, findings);
@@ -107,8 +108,14 @@ fn losses(
     }
 }
 
-/// The API's `CreateNodegroup`, and the guide's `launch-templates`.
-fn beside(context: &Context, pool: &Pool, image: &str, findings: &mut CloudFindings) {
+/// Refuses a field that does not go with a template of ours.
+pub fn refuse_beside(
+    context: &Context,
+    pool: &Pool,
+    field: &str,
+    message: String,
+    findings: &mut CloudFindings,
+) {
     const CAUSES: [&str; 6] = [
         "maxPods",
         "diskType",
@@ -117,13 +124,21 @@ fn beside(context: &Context, pool: &Pool, image: &str, findings: &mut CloudFindi
         "reservation",
         "overrides.launchTemplate",
     ];
+    // Only an edit of a pool's own fields can be told from what runs.
+    let is_new_patch = template::patch(context, pool).is_some_and(|it| !it.is_empty())
+        && !template::exists(context, pool, &image_of(&pool.settings));
+    match context.claim.spec.encryption.disk_key.is_some() || is_new_patch {
+        true => findings.wrong(field, message),
+        false => findings.refuse_with(field, &CAUSES, message),
+    }
+}
+
+/// The API's `CreateNodegroup`, and the guide's `launch-templates`.
+fn beside(context: &Context, pool: &Pool, image: &str, findings: &mut CloudFindings) {
     let settings = &pool.settings;
     let is_overridden = |key| settings.overrides.get(key).is_some_and(|it| !it.is_null());
-    let (is_ours, is_named) = (
-        template::is_asked_for(context, pool),
-        is_overridden("launchTemplate"),
-    );
-    let reference = settings.overrides.get("launchTemplate");
+    let (is_ours, reference) = (template::is_asked_for(context, pool), foreign::named(pool));
+    let is_named = reference.is_some_and(|it| !it.is_null());
     let is_displaced =
         reference.is_some_and(|it| it.is_null() || it["name"].is_string() || it["id"].is_string());
     let needs_one = "cannot go with a launch template, which the pool's other settings need";
@@ -144,15 +159,28 @@ fn beside(context: &Context, pool: &Pool, image: &str, findings: &mut CloudFindi
             "launchTemplate",
             is_displaced && is_ours,
             "takes the place of the template that the pool's other settings need",
-            "set those in your own",
+            r#"set those in your own, or give it up with {id: ""}"#,
         ),
     ] {
-        let (field, message) = (format!("overrides.{key}"), format!("{problem}; {cure}"));
-        match context.claim.spec.encryption.disk_key {
-            _ if !is_wrong => {}
-            Some(_) => findings.wrong(&field, message),
-            None => findings.refuse_with(&field, &CAUSES, message),
+        if is_wrong {
+            let (field, message) = (format!("overrides.{key}"), format!("{problem}; {cure}"));
+            refuse_beside(context, pool, &field, message, findings);
         }
+    }
+    if reference.is_some_and(|it| it["id"] == "" && it["name"].is_null()) {
+        let message = "a blank id asks for a template of ours; remove what stands beside it";
+        findings.refuse("overrides.launchTemplate", message);
+    }
+    // EKS shows the number that it took, so the provider would roll the group again at every reading.
+    let version = settings
+        .overrides
+        .at(foreign::VERSION)
+        .and_then(Value::as_str);
+    if version.is_some_and(|it| it.starts_with('$')) {
+        findings.refuse(
+            "overrides.launchTemplate.version",
+            "would never settle; name the version's number",
+        );
     }
     if let Some(key) =
         template::ruled_out_by(pool).filter(|_| !is_ours && !context.launch_template.is_empty())

@@ -5,6 +5,7 @@
 //! for the defaults and the tags of the day, which reach only a generation that is made anyway.
 
 pub mod causes;
+pub mod foreign;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -19,7 +20,7 @@ use crate::state::Record;
 
 const KEY_PREFIX: &str = "launch-template-";
 const DEFAULT_DISK_TYPE: &str = "gp3";
-const NAME: &str = "launchTemplate.name";
+pub const NAME: &str = "launchTemplate.name";
 /// In hex digits. Format 1's names have only the first.
 const ASKED_DIGITS: usize = 6;
 const BIRTH_DIGITS: usize = 4;
@@ -59,7 +60,7 @@ pub fn add(
     settings::patch(&mut content, context.launch_template);
     let mut newest = asked.clone();
     // An override of the reference has the last word.
-    if !pool.settings.overrides.contains_key("launchTemplate") {
+    if foreign::named(pool).is_none() {
         newest += &Digest::of(&content).short(BIRTH_DIGITS);
         desired.at_birth.put("launchTemplate", reference(&newest));
         desired.at_birth.put("diskSize", Value::Null);
@@ -140,6 +141,7 @@ pub fn ruled_out_by(pool: &Pool) -> Option<&'static str> {
             .overrides
             .get(*key)
             .is_some_and(|it| !it.is_null())
+            && (*key != "launchTemplate" || !foreign::is_given_up(pool))
     };
     ["remoteAccess", "diskSize", "launchTemplate"]
         .into_iter()
@@ -149,7 +151,8 @@ pub fn ruled_out_by(pool: &Pool) -> Option<&'static str> {
 /// Whether the claim says something that only a template can.
 pub fn is_asked_for(context: &Context, pool: &Pool) -> bool {
     let settings = &pool.settings;
-    settings.max_pods.is_some()
+    foreign::is_given_up(pool)
+        || settings.max_pods.is_some()
         || settings.disk_type.is_some()
         || pool
             .fields

@@ -277,6 +277,12 @@ impl<'a> Case<'a> {
         grounds.must(has_idle_deadline, path, ".retireDeadline");
         let limits_pods = pool["os"] == "Windows" && pool.has("maxPods");
         grounds.must(self.vendor == Vendor::Eks && limits_pods, path, ".maxPods");
+        // A template of ours would lose what an adopted group came with.
+        let came =
+            self.vendor == Vendor::Eks && self.composite.memory.ever(|it| it.spec.has("adopt"));
+        for field in [".overrides", ".image", ".diskSizeGb"] {
+            grounds.may(came && pool.has("maxPods"), path, field);
+        }
         let is_elsewhere = |zone: &String| !zone.starts_with(self.wanted.spec.text("location"));
         let has_foreign_zone = pool.texts("zones").iter().any(is_elsewhere);
         grounds.may(

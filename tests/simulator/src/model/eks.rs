@@ -390,12 +390,22 @@ impl Kind for NodeGroup {
         )?;
         match fields.has("launchTemplate") {
             true => require(
-                !fields.has("diskSize"),
-                "InvalidParameterException: Disk size must be specified within the launch template",
+                !fields.has("diskSize") && !fields.has("remoteAccess"),
+                "InvalidParameterException: Disk size and remote access must be specified within the launch template",
             )?,
             false => fields.fill("diskSize", 20),
         }
-        fields.fill("instanceTypes", json!(["t3.medium"]));
+        require(
+            !fields.has("launchTemplate.id") || !fields.has("launchTemplate.name"),
+            "InvalidParameterException: Either provide launch template ID or launch template name",
+        )?;
+        match template_of(cloud, &fields).is_some_and(|it| it.state.fields.has("instanceType")) {
+            true => require(
+                !fields.has("instanceTypes"),
+                "InvalidParameterException: Cannot specify instance types in launch template and API request",
+            )?,
+            false => fields.fill("instanceTypes", json!(["t3.medium"])),
+        }
         fields.fill("capacityType", "ON_DEMAND");
         fields.fill("amiType", "AL2023_x86_64_STANDARD");
         fields.fill("updateConfig", json!({"maxUnavailable": 1}));
@@ -434,8 +444,15 @@ impl Kind for NodeGroup {
             )?;
         } else if diff.touches(&["version"]) {
             state.fields.remove("releaseVersion");
+        } else if diff.touches(&["launchTemplate.version"]) {
+            state.node_version = cluster_of(cloud, &object.at)?.state.version;
+            state.fields.remove("releaseVersion");
         }
         if diff.touches(&["version"]) {
+            require(
+                state.fields["amiType"] != "CUSTOM",
+                "InvalidParameterException: You cannot specify the field kubernetesVersion when using custom AMIs",
+            )?;
             state.node_version = offered(cloud, state.fields.text("version"))?;
             require(
                 state.node_version > old.node_version,
@@ -481,7 +498,7 @@ impl Kind for NodeGroup {
             bounds: (min != max).then_some((min, max)),
             machine_type: fields["instanceTypes"][0]
                 .as_str()
-                .unwrap_or_default()
+                .unwrap_or(template.text("instanceType"))
                 .into(),
             disk_size_gb: fields.number("diskSize")
                 + template["blockDeviceMappings"][0].number("ebs.volumeSize"),
@@ -620,6 +637,10 @@ impl Kind for Addon {
 
     fn assigned_name(&self, at: &Address) -> Option<String> {
         Some(at.id.split_once(":addon/")?.1.replace('/', ":"))
+    }
+
+    fn is_found_unnamed(&self) -> bool {
+        true
     }
 
     fn admit(&self, cloud: &Cloud, at: &Address) -> Result<(), Refusal> {

@@ -130,6 +130,10 @@ pub trait Kind: Sync {
     fn assigned_name(&self, _: &Address) -> Option<String> {
         None
     }
+    /// Whether the provider finds the object by its parameters, with no assigned name.
+    fn is_found_unnamed(&self) -> bool {
+        false
+    }
     /// Whether the provider writes tags of its own into the spec.
     fn is_tagged_by_provider(&self) -> bool {
         false

@@ -277,7 +277,10 @@ impl Provider {
         let assigned = kind.assigned_name(&at);
         let is_saved = assigned.as_deref() == Some(external_name(resource));
         // Under a name of the user's choosing, whatever exists is adopted without a word.
-        let is_known = assigned.is_none() || is_saved || self.assigned.get(&key) == Some(&at.id);
+        let is_known = assigned.is_none()
+            || kind.is_found_unnamed()
+            || is_saved
+            || self.assigned.get(&key) == Some(&at.id);
         let object = self.cloud.objects.get(&at.id).filter(|_| is_known);
         let is_deleted = resource.has("metadata.deletionTimestamp");
 

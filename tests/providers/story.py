@@ -320,8 +320,9 @@ class Story:
                 yield from (f"{it.resource}: {it.error}" for it in self.attempts() if it.error)
             for key, resource in self.plane.composed().items():
                 message = condition(resource, "Synced").get("message", "")
-                # That is how the function learns that a name is free.
-                is_free_name = key.startswith("reread-") and message.endswith("does not exist")
+                # That is how the function learns that a name is free, or that an adopted cluster lacks something.
+                is_look_up = key.startswith(("reread-", "addon-", "access-"))
+                is_free_name = is_look_up and message.endswith("does not exist")
                 if message.startswith(("observe failed", "`spec.")) and not is_free_name:
                     yield f"{key}: {message}"
 

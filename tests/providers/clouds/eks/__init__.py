@@ -3,9 +3,10 @@
 import base64
 import json
 import re
+from copy import deepcopy
 from pathlib import Path
 
-from clouds.eks import clusters, groups
+from clouds.eks import access, addons, clusters, groups
 from clouds.eks.api import Api
 from clouds.eks.model import Cluster, minor_of
 from clouds.eks.neighbours import Neighbours
@@ -53,14 +54,25 @@ class Cloud(Emulator):
             return Response(200, self._api.handle(scope["region"], request))
         return self.neighbours.handle(scope["service"], scope["region"], request)
 
-    def seed(self, described: Object, *described_groups: Object) -> None:
-        """Puts a running cluster there, from the outputs of `describe-cluster` and `describe-nodegroup`."""
-        cluster = Cluster(clusters.filled_in(described["cluster"], described["cluster"]["arn"].split(":")[3]))
+    def seed(self, *described: Object) -> None:
+        """Puts a running cluster there, from the outputs of `describe-cluster` and of EKS's other `describe-`."""
+
+        def each(word: str) -> list[Object]:
+            return [deepcopy(it[word]) for it in described if word in it]
+
+        (shown,) = each("cluster")
+        cluster = Cluster(clusters.filled_in(shown, shown["arn"].split(":")[3]))
         clusters.activate(cluster.shown)
-        for group in (it["nodegroup"] for it in described_groups):
+        for group in each("nodegroup"):
             cluster.groups[group["nodegroupName"]] = groups.filled_in(group, cluster.shown) | {
                 "status": "ACTIVE"
             }
+        for addon in each("addon"):
+            cluster.addons[addon["addonName"]] = addons.filled_in(addon, cluster.shown) | {"status": "ACTIVE"}
+        cluster.associations = {it["associationArn"].split("/")[-1]: it for it in each("association")}
+        for entry in each("accessEntry"):
+            access.create(cluster, entry)
+            cluster.policies[entry["principalArn"]] = {}
         with self.lock:
             self.clusters[cluster.shown["name"]] = cluster
 
@@ -88,7 +100,8 @@ class Cloud(Emulator):
 
     def pools(self, cluster: str) -> dict[str, Pool]:
         with self.lock:
-            return {name: groups.as_pool(it) for name, it in self.clusters[cluster].groups.items()}
+            found = self.clusters[cluster].groups
+            return {name: groups.as_pool(it, self.neighbours) for name, it in found.items()}
 
     def names(self) -> set[str]:
         with self.lock:

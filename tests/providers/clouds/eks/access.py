@@ -1,5 +1,6 @@
 """Access entries and their policies. Rules are from EKS's API reference. Writes take no time."""
 
+import json
 import re
 import time
 
@@ -22,7 +23,8 @@ def handle(clusters: dict[str, Cluster], calls: list[Call], request: Request) ->
         raise not_found(f"No cluster found for name: {route['cluster']}.")
     is_tagging = route.re is TAGS
     effect = Effect.UPDATE if is_tagging else {"POST": Effect.CREATE}.get(request.method, Effect.DELETE)
-    call = Call(route["cluster"], "support", "access", effect, f"{request.method} {request.path}")
+    detail = f"{request.method} {request.path} {json.dumps(request.json())}"
+    call = Call(route["cluster"], "support", "access", effect, detail)
     try:
         cluster = clusters[route["cluster"]]
         answer = tag(cluster, request) if is_tagging else respond(cluster, route, request)

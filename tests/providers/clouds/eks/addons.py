@@ -17,20 +17,22 @@ def create(write: Write) -> Object:
         raise in_use("Addon already exists.")
     if cluster.shown["status"] != "UPDATING":
         cluster.require_active()
-    default = cluster.shown["version"] if name == "kube-proxy" else "1.3"
-    shown = {
-        "addonName": name,
-        "addonArn": f"{cluster.shown['arn'].replace(':cluster/', ':addon/')}/{name}/{uuid.uuid4()}",
-        "clusterName": write.call.cluster,
+    asked = {"addonName": name, "tags": write.body.get("tags", {})} | settings(write)
+    cluster.addons[name] = filled_in(asked, cluster.shown)
+    return cluster.addons[name]
+
+
+def filled_in(asked: Object, cluster: Object) -> Object:
+    name = asked["addonName"]
+    default = cluster["version"] if name == "kube-proxy" else "1.3"
+    shown: Object = {
+        "addonArn": f"{cluster['arn'].replace(':cluster/', ':addon/')}/{name}/{uuid.uuid4()}",
+        "clusterName": cluster["name"],
         "addonVersion": f"v{default}.0-eksbuild.1",
-        "createdAt": time.time(),
-        "modifiedAt": time.time(),
-        "status": "CREATING",
         "health": {"issues": []},
-        "tags": write.body.get("tags", {}),
-    } | settings(write)
-    cluster.addons[name] = shown
-    return shown
+        "tags": {},
+    }
+    return shown | asked | {"createdAt": time.time(), "modifiedAt": time.time(), "status": "CREATING"}
 
 
 def settings(write: Write) -> Object:

@@ -7,6 +7,7 @@ import uuid
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from clouds.eks.model import Change, Write, check_tags, in_use, minor_of, require
+from clouds.eks.neighbours import Neighbours
 from clouds.emulator import Effect, Object, Pool
 
 TAINT_EFFECTS = {
@@ -25,7 +26,6 @@ def filled_in(asked: Object, cluster: Object) -> Object:
         **at_version(cluster["version"], asked),
         "capacityType": "ON_DEMAND",
         "scalingConfig": {"minSize": 1, "maxSize": 2, "desiredSize": 2},
-        "instanceTypes": ["t3.medium"],
         "amiType": "AL2023_x86_64_STANDARD",
         "labels": {},
         "resources": {"autoScalingGroups": [{"name": f"eks-{name}-{id}"}]},
@@ -34,6 +34,7 @@ def filled_in(asked: Object, cluster: Object) -> Object:
         "tags": {},
     } | asked
     if "launchTemplate" not in shown:
+        shown.setdefault("instanceTypes", ["t3.medium"])
         shown.setdefault("diskSize", 50 if shown["amiType"].startswith("WINDOWS") else 20)
     return shown | {"createdAt": time.time(), "modifiedAt": time.time(), "status": "CREATING"}
 
@@ -68,6 +69,8 @@ def create(write: Write) -> Object:
     shown = filled_in(write.body, cluster.shown)
     if "launchTemplate" in shown:
         shown |= from_template(write)
+        if not type_in_template(shown, write.neighbours):
+            shown.setdefault("instanceTypes", ["t3.medium"])
     check_version(shown, shown["version"], cluster.shown)
     check_release(shown)
     is_assumable = write.neighbours.lets_in(shown["nodeRole"], "ec2.amazonaws.com")
@@ -103,7 +106,6 @@ def from_template(write: Write) -> Object:
         require(
             "instanceTypes" not in asked, "Cannot specify instance types in launch template and API request"
         )
-        shown["instanceTypes"] = [version.instance_type]
     if version.image_id:
         is_left_open = asked.get("amiType", "CUSTOM") == "CUSTOM" and "version" not in asked
         require(
@@ -112,6 +114,12 @@ def from_template(write: Write) -> Object:
         )
         shown |= {"amiType": "CUSTOM", "releaseVersion": version.image_id}
     return shown
+
+
+def type_in_template(shown: Object, neighbours: Neighbours) -> str:
+    """The group then shows none of its own."""
+    named = shown["launchTemplate"]
+    return str(neighbours.template(named["id"]).get_version(named["version"]).instance_type)
 
 
 def check_version(shown: Object, version: str, cluster: Object) -> None:
@@ -129,7 +137,7 @@ def check_machines(shown: Object) -> None:
     image = shown["amiType"]
     architecture = "arm64" if "ARM_64" in image else "x86_64"
     # Moto's catalogue lacks the newest types.
-    for type in INSTANCE_TYPES.keys() & shown["instanceTypes"]:
+    for type in INSTANCE_TYPES.keys() & shown.get("instanceTypes", []):
         fits = (
             image == "CUSTOM"
             or architecture in INSTANCE_TYPES[type]["ProcessorInfo"]["SupportedArchitectures"]
@@ -165,7 +173,9 @@ def idle(write: Write) -> Object:
 
 def upgrade(write: Write) -> Change:
     version: str = write.body.get("version") or write.cluster.shown["version"]
-    if version == write.cluster.groups[write.call.name]["version"]:
+    running = write.cluster.groups[write.call.name]
+    templates = [it.get("launchTemplate", {}).get("version") for it in (write.body, running)]
+    if version == running["version"] or "version" not in write.body and templates[0] != templates[1]:
         write.call.effect = Effect.ROLL
     shown = idle(write)
     changed = at_version(version, shown)
@@ -206,13 +216,13 @@ def check_deletion(write: Write) -> None:
         idle(write)
 
 
-def as_pool(shown: Object) -> Pool:
+def as_pool(shown: Object, neighbours: Neighbours) -> Pool:
     size = shown["scalingConfig"]
     return Pool(
         minor=minor_of(shown["version"]),
         nodes=size["desiredSize"],
         bounds=(size["minSize"], size["maxSize"]) if size["minSize"] < size["maxSize"] else None,
-        machine_type=shown["instanceTypes"][0],
+        machine_type=shown.get("instanceTypes", [""])[0] or type_in_template(shown, neighbours),
         labels=dict(shown["labels"]),
         taints=[
             f"{it['key']}={it.get('value', '')}:{TAINT_EFFECTS[it['effect']]}"

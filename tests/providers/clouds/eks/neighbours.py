@@ -44,6 +44,14 @@ class Neighbours:
     def template(self, id_or_name: str) -> Any:
         return next((it for it in self.templates().values() if id_or_name in (it.id, it.name)), None)
 
+    def seed_template(self, region: str, name: str, first: dict[str, Any], *later: dict[str, Any]) -> str:
+        """Makes a template from the data of each version, and returns its id."""
+        self._regions.add(region)
+        template = ec2_backends[ACCOUNT][region].create_launch_template(name, "", first, {})
+        for data in later:
+            template.create_version(data, "")
+        return str(template.id)
+
     def lets_in(self, arn: str, service: str) -> bool:
         """Whether the service can assume the role. Other accounts' roles stand for those made beforehand."""
         if not arn.startswith(f"arn:aws:iam::{ACCOUNT}:"):

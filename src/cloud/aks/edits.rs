@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::machine::{Gpu, Machine};
+use crate::api::POOL_LABEL;
 use crate::cloud::Impact;
 use crate::cloud::reset_when_unset;
-use crate::settings::Object;
+use crate::settings::{Object, covers, differing, get, set};
 use crate::state::Record;
 
 const RANGES: &str = "apiServerAccessProfile.authorizedIpRanges";
@@ -17,6 +18,24 @@ pub fn carry_over(record: &Record, desired: &mut Object) {
     // A running pool is not replaced for a default.
     if has_wrong_driver(record) && desired.get("vmSize") == record.spec.settings.get("vmSize") {
         desired.insert("gpuDriver".into(), "Install".into());
+    }
+    spare_a_tuned_default_pool(record, desired);
+}
+
+/// With any update of the default pool the provider sends its tuning again, and what was unset as false
+/// (`ExpandDefaultNodePool`). That is a change to a pool that it did not make, so ours waits for another label.
+fn spare_a_tuned_default_pool(record: &Record, desired: &mut Object) {
+    let recorded = &record.spec.settings;
+    let is_tuned = recorded.contains_key("kubeletConfig") || recorded.contains_key("linuxOsConfig");
+    if !is_tuned || record.pool().is_none_or(|pool| !pool.is_default) {
+        return;
+    }
+    let mut labels = differing(recorded, desired);
+    labels.retain(|path| covers("nodeLabels", path));
+    if let [path] = &labels[..]
+        && *path == ["nodeLabels", POOL_LABEL]
+    {
+        set(desired, path, get(recorded, path));
     }
 }
 

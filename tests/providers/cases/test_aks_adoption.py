@@ -64,6 +64,11 @@ def facing(sample, name):
     return prepared(imported(f"aks-{name}.json", text))
 
 
+def facing_described(described):
+    stack("aks").cloud.seed(described)
+    return prepared(imported(f"aks-{described['name']}.json", json.dumps(described)))
+
+
 def whole(story):
     with story.cloud.lock:
         cluster = stored(story)
@@ -92,6 +97,26 @@ def test_a_takeover_sends_only_the_pool_label(sample, is_bare):
     assert beyond_labels(story) == ({}, [])
     story.edit({"adopt": None})
     assert not story.calls()
+
+
+@pytest.mark.parametrize(
+    "tuning",
+    [
+        {"kubeletConfig": {"cpuManagerPolicy": "static"}},
+        {"linuxOSConfig": {"sysctls": {"vmMaxMapCount": 262144}}},
+    ],
+    ids=["kubelet", "sysctls"],
+)
+def test_a_tuned_default_pool_is_sent_nothing(tuning):
+    described = as_arm(EXAMPLE.read_text().replace("shop", f"tuned-{min(tuning).lower()}"))
+    described["properties"]["agentPoolProfiles"][0] |= tuning
+    story = facing_described(described)
+    assert observe(story) == {}
+    assert take_over(story, whole) == {f"batch.nodeLabels.{POOL_LABEL}": "batch"}
+    assert [call.name for call in story.calls()] == ["batch"]
+    story.edit_pool("system", {"machineType": LARGE})
+    story.edit_pool("system", {"labels": {"a": "b"}})
+    assert story.pool("system").labels == {POOL_LABEL: "system", "a": "b"}
 
 
 def test_the_check_sees_what_was_not_listed():
@@ -124,8 +149,7 @@ def with_pool(name, settings):
     described["properties"]["windowsProfile"] = {"adminUsername": "azureuser"}
     pools = described["properties"]["agentPoolProfiles"]
     pools[1] = merge(pools[0], {"name": "web", "mode": "User", "nodeTaints": None} | settings)
-    stack("aks").cloud.seed(described)
-    return prepared(imported(f"aks-{name}.json", json.dumps(described)))
+    return facing_described(described)
 
 
 SPOT = {

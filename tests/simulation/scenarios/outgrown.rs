@@ -9,7 +9,7 @@ use simulator::model::json::same;
 use super::*;
 
 /// The pool `web` came with `fields`, and its claim names only `named`.
-fn adopted(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> Story {
+fn taking_over(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> Story {
     let mut shop = Story::new(vendor, [fixed("web")]);
     shop.edit_pool("web", named);
     let id = (shop.world).seed_cluster(vendor, "legacy", with(legacy_cluster(vendor), cluster));
@@ -20,6 +20,11 @@ fn adopted(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> Story
     let account = (vendor == Aks).then(|| json!({"resourceGroup": "old"}));
     shop.allow_all();
     shop.edit(json!({"adopt": "Manage", "clusterName": "legacy", "account": account}));
+    shop
+}
+
+fn adopted(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> Story {
+    let mut shop = taking_over(vendor, cluster, fields, named);
     let steps = shop.see_through();
     assert!(
         steps.iter().all(|it| it.starts_with("update ")),
@@ -103,4 +108,15 @@ fn an_exclusion_gets_the_window_without_which_it_never_shows() {
     let sale = json!({"exclusionName": "sale", "startTime": "2026-11-20T00:00:00Z", "endTime": "2026-12-01T00:00:00Z"});
     shop.edit(json!({"overrides": {"maintenancePolicy": {"maintenanceExclusion": [sale]}}}));
     assert_eq!(shop.see_through(), ["update cluster"]);
+}
+
+#[test]
+fn a_tuned_default_pool_gets_its_label_only_with_another() {
+    let tuned = json!({"defaultNodePool": {"kubeletConfig": {"podMaxPid": 500}}});
+    let mut shop = taking_over(Aks, tuned, json!({}), json!({}));
+    assert_eq!(shop.run(), ["update web"]);
+    assert!(shop.composite().response.holds("RolloutComplete"));
+    shop.edit_pool("sys", json!({"labels": {"a": "b"}}))
+        .settle();
+    assert_eq!(shop.pool("sys").labels.len(), 2);
 }

@@ -100,6 +100,7 @@ def beyond_labels(story, differences):
     asked = [
         f"{call.name if call.role == 'pool' else 'cluster'}.{field}."
         for call in story.calls()
+        if not call.is_busy
         for field in json.loads(call.detail).keys() - {"name"}
     ]
     listed = re.findall(r"^spec\.overrides\.(\w+)", "\n".join(differences), re.MULTILINE)

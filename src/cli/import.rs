@@ -14,8 +14,9 @@ use super::{claim, files, print, printable};
 use crate::import::{self, File, Imported, Options};
 
 /// The keys that a reader looks for first. The rest follow by name, and then the long ones.
-const FIRST_KEYS: [&str; 15] = [
+const FIRST_KEYS: [&str; 16] = [
     "name",
+    "id",
     "adopt",
     "clusterName",
     "cloudName",

@@ -5,7 +5,7 @@ mod calendar;
 mod clients;
 mod desired;
 mod edit;
-mod eks;
+pub mod eks;
 mod findings;
 pub mod gke;
 mod image;

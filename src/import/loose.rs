@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::settings::is_zero;
+
 /// A path is dotted. Its keys match whatever their case, `_` and `-`, so `osDiskSizeGb` finds
 /// `osDiskSizeGB` and `os_disk_size_gb`. It passes through a list of one, which is Terraform's block.
 pub trait Loose {
@@ -65,11 +67,10 @@ pub fn as_text(value: &Value) -> Option<String> {
     }
 }
 
-/// The path of every value that is still there.
+/// The path of every value that is still there, and says anything.
 pub fn unread(value: &Value, path: &str) -> Vec<String> {
     let mut paths = match value {
-        Value::Null => Vec::new(),
-        Value::String(text) if text.is_empty() => Vec::new(),
+        _ if is_zero(value) => Vec::new(),
         Value::Array(items) => items.iter().flat_map(|item| unread(item, path)).collect(),
         Value::Object(block) => (block.iter())
             .flat_map(|(key, value)| unread(value, &join(path, key)))

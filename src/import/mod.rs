@@ -140,7 +140,10 @@ fn object_name(cloud_name: &str) -> String {
     let words = cloud_name.split(|c: char| !c.is_ascii_alphanumeric());
     let mut name = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
     name.truncate(57);
-    name.trim_matches('-').to_owned()
+    match name.trim_matches('-') {
+        "" => "cluster".into(),
+        name => name.into(),
+    }
 }
 
 /// Drops the blocks that have lost their last field.

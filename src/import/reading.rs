@@ -55,12 +55,13 @@ impl Reading {
     }
 
     /// Takes out the pools for which there is a reason. They stay in the cloud, unmanaged.
-    pub fn leave_out_pools(&mut self, reason: impl FnMut(&Part) -> Option<String>) {
-        leave_out(&mut self.pools, &mut self.notes, reason);
-    }
-
-    pub fn leave_out_addons(&mut self, reason: impl FnMut(&Part) -> Option<String>) {
-        leave_out(&mut self.addons, &mut self.notes, reason);
+    pub fn leave_out_pools(&mut self, mut reason: impl FnMut(&Part) -> Option<String>) {
+        self.pools.retain(|pool| {
+            let note = reason(pool).map(|why| format!("{}: the whole pool; {why}", pool.subject));
+            let stays = note.is_none();
+            self.notes.left_out.extend(note);
+            stays
+        });
     }
 
     /// Moves a pool's setting into a field of the cluster, if every pool has the same.
@@ -177,17 +178,4 @@ impl Reading {
         drop_empty_blocks(&mut spec);
         Ok((spec, notes))
     }
-}
-
-fn leave_out(
-    parts: &mut Vec<Part>,
-    notes: &mut Notes,
-    mut reason: impl FnMut(&Part) -> Option<String>,
-) {
-    parts.retain(|part| {
-        let note = reason(part).map(|why| format!("{}: all of it; {why}", part.subject));
-        let stays = note.is_none();
-        notes.left_out.extend(note);
-        stays
-    });
 }

@@ -114,6 +114,12 @@ fn gcloud(cluster: &Value) -> (Value, Vec<Value>) {
                 "labels": labels, "metadata": config["metadata"], "tags": config["tags"],
                 "taint": taints, "spot": config["spot"], "preemptible": config["preemptible"],
                 "workloadMetadataConfig": {"mode": config.at("workloadMetadataConfig.mode")},
+                "linuxNodeConfig": {"sysctls": config.at("linuxNodeConfig.sysctls")},
+                "kubeletConfig": {
+                    "cpuManagerPolicy": config.at("kubeletConfig.cpuManagerPolicy"),
+                    "cpuCfsQuota": config.at("kubeletConfig.cpuCfsQuota"),
+                    "podPidsLimit": config.text("kubeletConfig.podPidsLimit").parse::<u32>().ok(),
+                },
             },
         })
     };
@@ -129,7 +135,10 @@ fn gcloud(cluster: &Value) -> (Value, Vec<Value>) {
         "workloadIdentityConfig": {"workloadPool": cluster.at("workloadIdentityConfig.workloadPool")},
         "ipAllocationPolicy": {
             "clusterIpv4CidrBlock": cluster["clusterIpv4Cidr"], "servicesIpv4CidrBlock": cluster["servicesIpv4Cidr"],
+            "clusterSecondaryRangeName": cluster.at("ipAllocationPolicy.clusterSecondaryRangeName"),
+            "servicesSecondaryRangeName": cluster.at("ipAllocationPolicy.servicesSecondaryRangeName"),
         },
+        "loggingConfig": {"enableComponents": cluster.at("loggingConfig.componentConfig.enableComponents")},
         "privateClusterConfig": {
             "enablePrivateNodes": private.flag("enablePrivateNodes"),
             "enablePrivateEndpoint": private.flag("enablePrivateEndpoint"),
@@ -153,6 +162,9 @@ fn aws(cluster: &Value, group: &Value) -> (Value, Vec<Value>) {
     ] {
         read[field] = cluster[field].clone();
     }
+    let mut logs = cluster.list("logging.clusterLogging").iter();
+    read["enabledClusterLogTypes"] =
+        json!(logs.find(|it| it.flag("enabled")).map(|it| &it["types"]));
     let mut pool = json!({"name": group["nodegroupName"], "subnetIds": group["subnets"], "nodeRoleArn": group["nodeRole"]});
     for field in
         "version instanceTypes capacityType amiType diskSize scalingConfig updateConfig labels tags"
@@ -160,6 +172,7 @@ fn aws(cluster: &Value, group: &Value) -> (Value, Vec<Value>) {
     {
         pool[field] = group[field].clone();
     }
+    pool["taint"] = group["taints"].clone();
     (read, vec![pool])
 }
 

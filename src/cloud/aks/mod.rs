@@ -17,6 +17,7 @@ pub use desired::SPOT_KEY;
 pub use kinds::DEFAULT_POOL;
 pub use observe::split_id;
 pub use spelling::id as respell_id;
+pub use tuning::take_sysctls;
 
 use super::*;
 use crate::api::Amount;

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::limits::{PORT_RANGE, SYSCTLS};
 use crate::api::Pool;
 use crate::cloud::DesiredSettings;
+use crate::settings::{DottedPath, Object};
 
 pub const KUBELET: &[(&str, &str)] = &[
     ("kubeletConfig.cpuManagerPolicy", "kubelet.cpuManagerPolicy"),
@@ -40,6 +41,8 @@ pub const KUBELET: &[(&str, &str)] = &[
     ),
 ];
 pub const SYSCTL_BLOCK: &str = "linuxOsConfig.sysctlConfig";
+const REUSE: &str = "net.ipv4.tcp_tw_reuse";
+const PORTS: &str = "net.ipv4.ip_local_port_range";
 
 pub fn add(pool: &Pool, desired: &mut DesiredSettings) {
     if let Some(kubelet) = &pool.settings.kubelet {
@@ -70,8 +73,8 @@ pub fn sysctl(name: &str, value: &str) -> Result<Vec<(String, Value)>, String> {
     let field = camel_case(name);
     Ok(match (name, SYSCTLS.iter().find(|it| it.0 == name)) {
         (_, Some(&(_, least, most))) => vec![(field, number(value, (least, most))?.into())],
-        ("net.ipv4.tcp_tw_reuse", _) => vec![(field, (number(value, (0, 1))? == 1).into())],
-        ("net.ipv4.ip_local_port_range", _) => {
+        (REUSE, _) => vec![(field, (number(value, (0, 1))? == 1).into())],
+        (PORTS, _) => {
             let (first, last) = value.split_once(' ').ok_or(format!(
                 "{name} is two ports; write it like \"32768 60999\""
             ))?;
@@ -87,6 +90,21 @@ pub fn sysctl(name: &str, value: &str) -> Result<Vec<(String, Value)>, String> {
             ));
         }
     })
+}
+
+/// The reverse of [`sysctl`]: takes the provider's fields out of a pool's settings.
+pub fn take_sysctls(settings: &mut Object) -> Object {
+    let mut take = |name: &str, end: &str| {
+        let value = settings.take(&format!("{SYSCTL_BLOCK}.{}{end}", camel_case(name)))?;
+        value.as_u64().or(value.as_bool().map(u64::from))
+    };
+    let mut sysctls = Object::new();
+    for name in SYSCTLS.iter().map(|it| it.0).chain([REUSE]) {
+        sysctls.extend(take(name, "").map(|it| (name.into(), it.to_string().into())));
+    }
+    let ports = take(PORTS, "Min").zip(take(PORTS, "Max"));
+    sysctls.extend(ports.map(|(first, last)| (PORTS.into(), format!("{first} {last}").into())));
+    sysctls
 }
 
 fn camel_case(name: &str) -> String {
@@ -107,16 +125,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_sysctls_are_exactly_the_providers_fields() {
+    fn the_sysctls_are_exactly_the_providers_fields_and_can_be_read_back() {
         let numbers = SYSCTLS.iter().map(|it| (it.0, it.1.to_string()));
-        let others = [
-            ("net.ipv4.tcp_tw_reuse", "1".into()),
-            ("net.ipv4.ip_local_port_range", "1024 65535".into()),
-        ];
-        let each = numbers
-            .chain(others)
-            .flat_map(|(name, value)| sysctl(name, &value).unwrap());
-        let mut ours: Vec<_> = each.map(|it| it.0).collect();
+        let all = numbers.chain([(REUSE, "1".into()), (PORTS, "1024 65535".into())]);
+        let fields: Object = (all
+            .clone()
+            .flat_map(|(name, value)| sysctl(name, &value).unwrap()))
+        .collect();
+        let mut settings = Object::new();
+        settings.put(SYSCTL_BLOCK, fields.clone());
+        assert_eq!(
+            Value::from(take_sysctls(&mut settings)),
+            all.collect::<Value>()
+        );
+
+        let mut ours = Vec::from_iter(fields.keys().cloned());
         ours.sort();
         let schema = RULES.pool.schema.openapi();
         let theirs =

@@ -60,6 +60,23 @@ pub fn variant(family: &ImageFamily, instance_type: &str) -> String {
         .replace('*', if machine.arm { "ARM_64" } else { "x86_64" })
 }
 
+/// The `image` that [`image_of`] turns into this AMI type: none, or its family, or else itself.
+pub fn shortest_image_name<'a>(settings: &PoolSettings, ami_type: &'a str) -> Option<&'a str> {
+    let with = |name: Option<&str>| {
+        let image = name.map(String::from);
+        image_of(&PoolSettings {
+            image,
+            ..settings.clone()
+        })
+    };
+    let gives_it = |name: &Option<&str>| with(*name) == with(Some(ami_type));
+    let family = family_of(ami_type).map(|it| it.name);
+    [None, family]
+        .into_iter()
+        .find(gives_it)
+        .unwrap_or(Some(ami_type))
+}
+
 pub fn family_of(ami_type: &str) -> Option<&'static ImageFamily> {
     let ami_type = ami_type.replace("_FULL_", "_CORE_");
     let is_variant = |variant: &&str| match variant.split_once('*') {

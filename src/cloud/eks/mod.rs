@@ -16,6 +16,8 @@ mod template;
 mod user_data;
 
 use self::template::foreign;
+pub use machine::shortest_image_name;
+
 use super::*;
 use crate::settings::{DottedPath, is_zero};
 

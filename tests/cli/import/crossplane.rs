@@ -81,7 +81,7 @@ fn each_field_of_a_production_claim_that_the_cluster_and_its_pools_show_comes_ba
     let everywhere =
         "/location /version /tags /encryption/secretsKey /network/private /network/policy
         /network/subnets /network/securityGroups";
-    let tuning = "/workloadIdentity /encryption/diskKey /nodePools/web/kubelet /nodePools/ledger/reservation";
+    let tuning = "/workloadIdentity /encryption/diskKey /nodePools/web/kubelet /nodePools/web/sysctls /nodePools/ledger/reservation";
     for (cloud, own) in [
         ("aks", "/tier /support /identity/cluster /identity/admins /identity/localAccounts /encryption/hosts /logging/containers
             /logging/destination /network/egress /network/podCidr /network/serviceCidr /nodePoolDefaults"),

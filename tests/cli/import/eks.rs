@@ -20,6 +20,7 @@ fn eksctls_cluster_config() {
         "logging": {"audit": true}, "tags": {"team": "retail"},
         "network": {"authorizedRanges": ["203.0.113.0/24"], "policy": true},
         "addons": [
+            {"name": "aws-ebs-csi-driver"},
             {"name": "coredns", "version": "v1.12.4-eksbuild.1"},
             {"name": "vpc-cni", "config": {"env": {"ENABLE_PREFIX_DELEGATION": "true"}}},
         ],
@@ -36,7 +37,7 @@ fn eksctls_cluster_config() {
     assert_eq!(spec, expected);
     for words in [
         "self-managed node group legacy",
-        "describe-addon --cluster-name shop --addon-name aws-ebs-csi-driver",
+        "add-on aws-ebs-csi-driver: wellKnownPolicies",
         "cluster: iam.withOIDC",
         "pool system: volumeSize",
         "aws eks describe-cluster --name shop",
@@ -85,6 +86,7 @@ fn what_eks_says_takes_the_place_of_what_eksctl_was_told() {
 #[test]
 fn a_typo_in_a_cluster_config_is_an_error() {
     for (patch, cause) in [
+        (json!({"metadata": {"name": "店"}}), "spec.clusterName"),
         (json!({"kind": "ClusterConfg"}), "of kind \"ClusterConfg\""),
         (
             json!({"metadata": {"name": null, "nme": "shop"}}),
@@ -101,7 +103,7 @@ fn a_typo_in_a_cluster_config_is_an_error() {
 }
 
 #[test]
-fn add_ons_are_listed_unless_they_would_lose_a_role() {
+fn add_ons_are_listed_with_their_configuration_and_roles() {
     let role = "arn:aws:iam::111122223333:role/csi";
     let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [
         {"type": "aws_eks_addon", "values": {
@@ -125,6 +127,7 @@ fn add_ons_are_listed_unless_they_would_lose_a_role() {
     ];
     let (spec, notes) = imported("eks", run(&descriptions, ""));
     let expected = json!([
+        {"name": "adot"},
         {"name": "aws-ebs-csi-driver", "role": role, "serviceAccount": "ebs-csi-controller-sa"},
         {"name": "aws-efs-csi-driver"},
         {"name": "coredns", "version": "v1.12.4-eksbuild.1", "config": {"replicaCount": 3}},
@@ -132,10 +135,39 @@ fn add_ons_are_listed_unless_they_would_lose_a_role() {
     assert_eq!(spec["addons"], expected);
     let patches = json!({"addon-aws-efs-csi-driver": {"serviceAccountRoleArn": role}});
     assert_eq!(spec["resourceOverrides"], patches);
-    assert!(
-        matches!(&notes[..], [only] if only.starts_with("add-on adot: all of it")),
-        "{notes:?}"
-    );
+    assert_eq!(notes, ["add-on adot: podIdentityAssociations"]);
+}
+
+#[test]
+fn an_image_is_named_by_its_family_unless_that_would_pick_another_or_is_the_default() {
+    for (machine_type, ami_type, image) in [
+        ("c7g.large", "AL2023_ARM_64_STANDARD", None),
+        ("m7i.large", "WINDOWS_CORE_2022_x86_64", None),
+        (
+            "g6.xlarge",
+            "BOTTLEROCKET_x86_64_NVIDIA",
+            Some("Bottlerocket"),
+        ),
+        (
+            "g6.xlarge",
+            "AL2023_x86_64_STANDARD",
+            Some("AL2023_x86_64_STANDARD"),
+        ),
+        (
+            "m7i.large",
+            "WINDOWS_FULL_2022_x86_64",
+            Some("WINDOWS_FULL_2022_x86_64"),
+        ),
+        ("m7i.large", "CUSTOM", Some("CUSTOM")),
+    ] {
+        let group = changed(
+            EKS_BATCH,
+            "/nodegroup",
+            json!({"instanceTypes": [machine_type], "amiType": ami_type}),
+        );
+        let (spec, _) = imported("eks", run(&[example(EKS), example(EKS_SYSTEM), group], ""));
+        assert_eq!(spec["nodePools"][0]["image"].as_str(), image, "{ami_type}");
+    }
 }
 
 #[test]

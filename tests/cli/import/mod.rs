@@ -125,18 +125,37 @@ fn gcloud_describe() {
         ],
         "overrides": {
             "addonsConfig": {"dnsCacheConfig": {"enabled": true}},
-            "maintenancePolicy": {"maintenanceExclusion": [
-                {"exclusionName": "sale", "startTime": "2026-11-20T00:00:00Z", "endTime": "2026-12-01T00:00:00Z"},
-            ]},
         },
     });
     assert_eq!(spec, expected);
-    assert_eq!(
-        notes[0],
-        "pool default-pool: config.metadata.startup-script"
+    let starts = [
+        "cluster: maintenanceExclusions",
+        "pool default-pool: config.metadata.startup-script",
+        "pool default-pool: count is its size at creation",
+    ];
+    assert_eq!(notes.len(), starts.len(), "{notes:?}");
+    assert!(
+        notes
+            .iter()
+            .zip(starts)
+            .all(|(note, start)| note.starts_with(start)),
+        "{notes:?}"
     );
-    assert!(notes[1].starts_with("pool default-pool: count is its size at creation"));
-    assert!(notes[2].starts_with("pool gpu: its bounds are per zone"));
+}
+
+#[test]
+fn gkes_exclusions_come_along_with_a_window_and_so_do_lifted_cpu_limits() {
+    let window = json!({"dailyMaintenanceWindow": {"startTime": "05:00"}});
+    let mut description = changed(GKE, "/maintenancePolicy/window", window);
+    description["nodePools"][0]["config"]["kubeletConfig"] = json!({"cpuCfsQuota": false});
+    let (spec, _) = imported("gke", run(&[description], ""));
+    let exclusions = &spec["overrides"]["maintenancePolicy"]["maintenanceExclusion"];
+    let sale = json!({"exclusionName": "sale", "startTime": "2026-11-20T00:00:00Z", "endTime": "2026-12-01T00:00:00Z"});
+    assert_eq!(exclusions, &json!([sale]));
+    assert_eq!(
+        spec["nodePools"][0]["kubelet"],
+        json!({"cpuCFSQuota": false})
+    );
 }
 
 #[test]
@@ -155,13 +174,13 @@ fn aws_eks_describe() {
         "nodePools": [
             {
                 "name": "batch", "machineType": "c7g.xlarge", "fallbackMachineTypes": ["c6g.xlarge"], "spot": true,
-                "autoscaling": {"min": 0, "max": 30}, "image": "AL2023_ARM_64_STANDARD",
+                "autoscaling": {"min": 0, "max": 30},
                 "taints": [{"key": "workload", "value": "batch", "effect": "NoSchedule"}],
                 "upgrade": {"maxUnavailable": "33%"},
                 "overrides": {"launchTemplate": {"id": "lt-0d", "version": "4"}},
             },
             {
-                "name": "system", "machineType": "m7i.large", "count": 2, "image": "AL2023_x86_64_STANDARD",
+                "name": "system", "machineType": "m7i.large", "count": 2,
             },
         ],
         "overrides": {
@@ -231,7 +250,7 @@ fn a_pool_that_the_function_made_gets_its_name_back() {
         ]),
         json!(["batch", "batchk3x9", null, "system"])
     );
-    assert!(notes[0].starts_with("pool batch: all of it; it is a second generation"));
+    assert!(notes[0].starts_with("pool batch: the whole pool; it is a second generation"));
 }
 
 #[test]

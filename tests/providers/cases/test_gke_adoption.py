@@ -122,12 +122,10 @@ def adopted(sample, name):
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
-def test_a_takeover_sends_only_the_pool_label_and_what_it_listed(sample):
+def test_a_takeover_sends_only_the_pool_label(sample):
     story = facing(sample, sample)
-    differences = observe(story)
-    # The example has an exclusion with no window, which the provider cannot read.
-    assert not differences or sample == "example"
-    assert beyond_labels(story, differences) == ({}, [])
+    assert not observe(story)
+    assert beyond_labels(story, {}) == ({}, [])
     story.edit({"adopt": None})
     assert not story.calls()
 
@@ -139,6 +137,15 @@ def test_so_does_a_claim_that_names_no_setting(sample):
     assert changes == {}
     # The provider reads only the taints that it was given, so it is sent the others as they are.
     assert [it for it in asked if not it.endswith(".taints.")] == []
+
+
+def test_a_difference_is_listed_before_it_is_sent():
+    story = facing("example", "listed")
+    story.spec |= story.pool_patch("default-pool", {"overrides": {"management": {"autoRepair": False}}})
+    differences = observe(story)
+    assert list(differences) == ["spec.nodePools[default-pool].overrides.management.autoRepair"]
+    assert beyond_labels(story, differences) == ({}, [])
+    assert any("management" in it.detail.lower() for it in story.calls())
 
 
 def test_the_check_sees_what_was_not_listed():

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use crate::dry_run::items;
-use crate::import::{Format, Loose, Part, Reading, Role};
+use crate::import::{Format, Part, Reading, Role};
 use crate::settings::{DottedPath, Object};
 
 pub const FORMAT: Format = Format {
@@ -19,12 +18,6 @@ pub const FORMAT: Format = Format {
 };
 
 pub fn lift(reading: &mut Reading) {
-    // Listed without its role, an add-on would lose it. The API gives only the association's ARN.
-    reading.leave_out_addons(|addon| {
-        let why = "add it by hand with its role, which `aws eks describe-pod-identity-association` prints";
-        let mut associations = items(addon.description.find("podIdentityAssociations"));
-        associations.next().map(|_| why.into())
-    });
     for addon in &mut reading.addons {
         addon.expect_state("status", "ACTIVE");
         addon.lift_from("addonVersion", "version");

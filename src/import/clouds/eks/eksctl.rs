@@ -48,14 +48,6 @@ const ALL_LOGS: [&str; 5] = [
     "controllerManager",
     "scheduler",
 ];
-/// With any of these eksctl makes a role for an add-on.
-const OWN_ROLE: [&str; 5] = [
-    "attachPolicy",
-    "attachPolicyARNs",
-    "podIdentityAssociations",
-    "useDefaultPodIdentityAssociations",
-    "wellKnownPolicies",
-];
 
 pub fn read(config: &Value) -> Option<Vec<Description>> {
     if group(config) != "eksctl.io" || config["kind"] != "ClusterConfig" {
@@ -82,21 +74,14 @@ pub fn read(config: &Value) -> Option<Vec<Description>> {
         items(&groups).map(|it| inside(&IMPORTER.pool, node_group(it.clone(), tags))),
     );
 
+    all.extend(items(&addons).map(|it| inside(&addons::FORMAT, addon(it.clone()))));
+
     let (name, notes) = (name.as_deref().unwrap_or("NAME"), &mut cluster.notes);
     for group in items(&self_managed) {
         let group = text(&group["name"]);
         (notes.left_out).push(format!(
             "the self-managed node group {group}, which is no pool"
         ));
-    }
-    for listed in items(&addons) {
-        match OWN_ROLE.iter().any(|key| !listed.find(key).is_null()) {
-            false => all.push(inside(&addons::FORMAT, addon(listed.clone()))),
-            true => notes.left_out.push(format!(
-                "the add-on {0}, whose role eksctl made; add the output of `aws eks describe-addon --cluster-name {name} --addon-name {0}`",
-                text(&listed["name"])
-            )),
-        }
     }
     notes.doubts.push(format!(
         "a ClusterConfig lacks the roles, subnets and launch templates that eksctl made, and any later change; \

@@ -5,10 +5,12 @@ mod eksctl;
 mod templates;
 
 use anyhow::{Result, bail, ensure};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::Size;
+use crate::api::{PoolSettings, Size};
 use crate::cloud::drop_keys;
+use crate::cloud::eks::shortest_image_name;
 use crate::import::{Address, Format, Importer, Loose, Part, Reading, Role};
 use crate::settings::{DottedPath, Object};
 
@@ -210,6 +212,14 @@ fn pool(pool: &mut Part) {
     if is_windows {
         pool.claim.put("os", "Windows");
     }
+    let machines = PoolSettings::deserialize(&pool.claim).unwrap_or_default();
+    let ami_type = pool.take_text("amiType");
+    if let Some(image) = ami_type
+        .as_ref()
+        .and_then(|it| shortest_image_name(&machines, it))
+    {
+        pool.claim.put("image", image);
+    }
     pool.take_if("diskSize", if is_windows { 50 } else { 20 });
     if let Some(share) = pool.settings.take("updateConfig.maxUnavailablePercentage") {
         (pool.claim).put("upgrade.maxUnavailable", format!("{share}%"));
@@ -220,5 +230,5 @@ fn pool(pool: &mut Part) {
         pool.leave_out("launchTemplate, which has no id yet");
     }
     pool.lift_taint_blocks("taint");
-    pool.lift(&["image", "diskSizeGb", "subnets", "labels", "tags"]);
+    pool.lift(&["diskSizeGb", "subnets", "labels", "tags"]);
 }

@@ -30,7 +30,11 @@ fn main() -> serde_json::Result<()> {
         "dnsPrefix": properties.dns_prefix,
         "nodeResourceGroup": properties.node_resource_group,
         "identity": identity,
-        "kubeletIdentity": {"userAssignedIdentityId": kubelet["resourceId"]},
+        "kubeletIdentity": {
+            "userAssignedIdentityId": kubelet["resourceId"],
+            "clientId": kubelet["clientId"],
+            "objectId": kubelet["objectId"],
+        },
         "servicePrincipal": {"clientId": principal.filter(|id| id != "msi")},
         "linuxProfile": {"adminUsername": properties.linux_profile.map(|it| it.admin_username)},
         "windowsProfile": {"adminUsername": properties.windows_profile.map(|it| it.admin_username)},

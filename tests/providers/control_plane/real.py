@@ -84,7 +84,7 @@ class Real:
         return {
             it["metadata"]["annotations"][KEY]: it
             for it in self._objects()
-            if "crossplane.io/composite" in it["metadata"].get("labels", {})
+            if it["metadata"].get("labels", {}).get("crossplane.io/composite") == "shop"
             and KEY in it["metadata"].get("annotations", {})
         }
 

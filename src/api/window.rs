@@ -20,6 +20,10 @@ impl Period {
         Self(SignedDuration::from_mins(minutes))
     }
 
+    pub fn length(self) -> SignedDuration {
+        self.0
+    }
+
     pub fn after(self, start: Timestamp) -> Timestamp {
         start.checked_add(self.0).unwrap_or(Timestamp::MAX)
     }

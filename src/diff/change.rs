@@ -66,18 +66,15 @@ impl<'a> Change<'a> {
             }
         }
         let release = ReleaseChange::between(resource, desired, &settings, control_plane);
+        let newest = control_plane.running.max(control_plane.asked);
+        let is_pinned = !release.asked.is_empty()
+            || (desired.version.zip(newest)).is_some_and(|(pin, it)| pin.minor < it.minor);
+        // Only a new pool can take such a change and keep to a version or a release that the claim names.
+        let would_unpin = desired.kind.upgrades_too.filter(|_| is_pinned);
         let classed = |path| {
             let mut field = FieldChange::new(desired, recorded, &settings, &at_provider, path);
-            // Only a new pool can take it and keep to a version or a release that the claim names.
-            let newest = control_plane.running.max(control_plane.asked);
-            let is_pinned = !release.asked.is_empty()
-                || (desired.version.zip(newest)).is_some_and(|(pin, it)| pin.minor < it.minor);
-            if is_pinned
-                && field.impact == Impact::Rolling
-                && desired
-                    .kind
-                    .upgrades_too
-                    .is_some_and(|it| covers(it, &field.path))
+            if field.impact == Impact::Rolling
+                && would_unpin.is_some_and(|it| covers(it, &field.path))
             {
                 field.impact = Impact::Replacing;
             }

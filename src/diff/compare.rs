@@ -9,7 +9,7 @@ use crate::cloud::{ImageReach, Timing, admits_system_pods};
 use crate::desired::{Desired, DesiredDependent, DesiredResource};
 use crate::observe::{Context, Observed, ObservedResource};
 use crate::settings::DottedPath;
-use crate::state::{ClusterIdentity, Step};
+use crate::state::{ClusterIdentity, Deletion, Step};
 
 pub fn with_claim(
     context: &Context,
@@ -343,8 +343,12 @@ impl Comparer<'_> {
         let is_protected = self.context.claim.spec.deletion_protection;
         let leftover = |it: &ObservedResource| Leftover {
             key: it.key.into(),
-            is_deletable: (it.record.spec.released || !is_protected && !it.record.spec.undeletable)
-                && !it.progress.is_stopped,
+            is_deletable: !it.progress.is_stopped
+                && match it.record.spec.deletion {
+                    Deletion::Allowed => !is_protected,
+                    Deletion::Withheld => false,
+                    Deletion::Released => true,
+                },
         };
         unused.map(leftover).collect()
     }

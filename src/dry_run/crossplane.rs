@@ -12,6 +12,7 @@ use uuid::Uuid;
 use super::{Paths, environment, group, group_of, items, text};
 use crate::api::{Claim, FieldError};
 use crate::observe::Submission;
+use crate::observe::required::follows_the_rollout;
 use crate::reconcile::{self, Reconciled};
 use crate::wire::proto::{self, Capability, ResourceSelector, Severity, resource_selector::Match};
 use crate::wire::{read, write};
@@ -23,9 +24,6 @@ pub const EPOCH: Timestamp = Timestamp::constant(1_704_067_200, 0);
 
 /// Crossplane gives up on a function whose requirements have not settled by then.
 const MAX_CALLS: usize = 6;
-
-/// The requirements for upstream clusters and for dropped pools, whose answers change during a rollout.
-const PLAYED: [&str; 2] = ["after-", "dropped-"];
 
 /// Finds objects, among manifests or on an API server.
 pub type LookUp = Rc<dyn Fn(&ResourceSelector) -> Result<Vec<Value>>>;
@@ -112,7 +110,9 @@ impl DryRun {
     /// Starts from the upstream clusters and the dropped pools as `look_up` finds them now.
     pub fn observe_others(&mut self, look_up: &LookUp) -> Result<()> {
         let requirements = self.pass()?.response.requirements.unwrap_or_default();
-        for (_, selector) in (requirements.resources.iter()).filter(|(name, _)| is_played(name)) {
+        for (_, selector) in
+            (requirements.resources.iter()).filter(|(name, _)| follows_the_rollout(name))
+        {
             let mut found = look_up(selector)?;
             found.retain(|object| {
                 (self.resources.values())
@@ -200,10 +200,10 @@ impl DryRun {
     }
 
     fn answer(&self, name: &str, selector: &ResourceSelector) -> Result<proto::Resources> {
-        let others = self.others.iter().filter(|_| is_played(name));
+        let others = self.others.iter().filter(|_| follows_the_rollout(name));
         let own = (self.resources.values().chain(others)).filter(|it| selects(selector, it));
         let mut found: Vec<_> = own.cloned().collect();
-        if found.is_empty() && !is_played(name) {
+        if found.is_empty() && !follows_the_rollout(name) {
             found = (self.look_up)(selector)?;
         }
         let items = found.iter().map(encode).collect::<Result<_>>()?;
@@ -262,10 +262,6 @@ fn encode(object: &Value) -> Result<proto::Resource> {
         resource: write(object)?,
         ..Default::default()
     })
-}
-
-fn is_played(requirement: &str) -> bool {
-    PLAYED.iter().any(|prefix| requirement.starts_with(prefix))
 }
 
 /// An API server serves an object at every version of its group.

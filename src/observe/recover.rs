@@ -138,9 +138,10 @@ impl Spec<'_> {
                 false if kind.learns_name => Access::ManageAndLearn,
                 false => Access::Manage,
             },
-            undeletable: !policies
-                .iter()
-                .any(|policy| ["*", "Delete"].contains(policy)),
+            deletion: match policies.iter().any(|it| ["*", "Delete"].contains(it)) {
+                true => state::Deletion::Allowed,
+                false => state::Deletion::Withheld,
+            },
             ..state::Spec::default()
         }
     }

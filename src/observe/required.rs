@@ -16,6 +16,9 @@ use crate::state::{RolloutState, Serial, pool_key};
 use crate::wire::proto::{Resource, RunFunctionRequest};
 use crate::wire::{self, Raw};
 
+const DELETION_PREFIX: &str = "dropped-";
+const UPSTREAM_PREFIX: &str = "after-";
+
 /// What is left of a retiring generation. Once it is left out of a response, only asking for it as a required resource finds it.
 pub struct Deletion<'a> {
     pub generation: Serial,
@@ -55,11 +58,16 @@ pub enum UpstreamState {
 }
 
 pub fn deletion_key(resource_key: &str) -> String {
-    format!("dropped-{resource_key}")
+    format!("{DELETION_PREFIX}{resource_key}")
 }
 
 pub fn upstream_key(upstream: &Owner) -> String {
-    format!("after-{upstream}")
+    format!("{UPSTREAM_PREFIX}{upstream}")
+}
+
+/// Whether it asks for a dropped pool or an upstream cluster, and so has an answer that changes during a rollout.
+pub fn follows_the_rollout(key: &str) -> bool {
+    key.starts_with(DELETION_PREFIX) || key.starts_with(UPSTREAM_PREFIX)
 }
 
 pub fn schema_key(kind: &Kind) -> String {

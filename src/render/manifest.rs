@@ -12,8 +12,8 @@ use crate::cloud::{Kind, ProviderSpec};
 use crate::observe::{Context, ObservedResource};
 use crate::settings::{DottedPath, Object};
 use crate::state::{
-    self, Access, Phase, RECORD_ANNOTATION, RESOURCE_LABEL, ROLLOUT_STATE_ANNOTATION, Record,
-    RolloutState, Stage, object_name,
+    self, Access, Deletion, Phase, RECORD_ANNOTATION, RESOURCE_LABEL, ROLLOUT_STATE_ANNOTATION,
+    Record, RolloutState, Stage, object_name,
 };
 use crate::wire;
 
@@ -165,7 +165,7 @@ fn policies(kind: &Kind, record: &Record) -> Vec<&'static str> {
         ),
         (
             "Delete",
-            may_write && (!record.spec.undeletable || is_dropping),
+            may_write && (record.spec.deletion != Deletion::Withheld || is_dropping),
         ),
         (
             "LateInitialize",

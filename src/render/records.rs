@@ -12,7 +12,7 @@ use crate::desired::DesiredResource;
 use crate::diff::Change;
 use crate::observe::{Context, Observed, ObservedResource};
 use crate::planner::{Action, Decision, Plan};
-use crate::state::{CLUSTER_KEY, Record, Serial, object_name, pool_key};
+use crate::state::{CLUSTER_KEY, Deletion, Record, Serial, object_name, pool_key};
 
 /// A managed resource of the response.
 pub struct Managed<'a> {
@@ -260,12 +260,15 @@ impl<'a> Records<'a> {
 /// Follows `deletionProtection`, but for a dependent resource on its way out, which would be orphaned.
 fn protect(target: &Target, action: Option<&Action>, record: &mut Cow<Record>) {
     let is_protected = target.context.claim.spec.deletion_protection;
-    let released = is_protected && action == Some(&Action::AllowDeletion)
-        || record.spec.released && target.desired.is_none();
-    let undeletable = is_protected && !released;
-    if (record.spec.undeletable, record.spec.released) != (undeletable, released) {
-        let spec = &mut record.to_mut().spec;
-        (spec.undeletable, spec.released) = (undeletable, released);
+    let is_released = is_protected && action == Some(&Action::AllowDeletion)
+        || record.spec.deletion == Deletion::Released && target.desired.is_none();
+    let deletion = match (is_released, is_protected) {
+        (true, _) => Deletion::Released,
+        (false, true) => Deletion::Withheld,
+        (false, false) => Deletion::Allowed,
+    };
+    if record.spec.deletion != deletion {
+        record.to_mut().spec.deletion = deletion;
     }
 }
 

@@ -43,8 +43,7 @@ fn hold_edit(context: &Context, managed: &mut Managed) {
             phase: Phase::Stopped,
             ..retried.clone()
         };
-        stopped.spec.undeletable = managed.record.spec.undeletable;
-        stopped.spec.released = managed.record.spec.released;
+        stopped.spec.deletion = managed.record.spec.deletion;
         managed.record = Cow::Owned(stopped);
     }
 }

@@ -17,7 +17,7 @@ use crate::desired::Desired;
 use crate::diff::Pool;
 use crate::observe::{Context, Observed, ObservedResource, State, Tokens, shorten};
 use crate::planner::{Decision, Plan, Reason};
-use crate::state::{CLUSTER_KEY, Stage, Step};
+use crate::state::{CLUSTER_KEY, Deletion, Stage, Step};
 
 /// In each list, the messages after these are cut, so that the status stays small when every pool fails.
 const FULL_MESSAGES: usize = 20;
@@ -86,7 +86,9 @@ pub fn report(
         wanted.count()
     );
     status.deletion_protection = context.claim.spec.deletion_protection && accepted.is_some()
-        || (observed.all()).any(|it| it.record.spec.undeletable && !it.record.is_observe_only());
+        || (observed.all()).any(|it| {
+            it.record.spec.deletion == Deletion::Withheld && !it.record.is_observe_only()
+        });
     status.warnings.clone_from(&admission.warnings);
     warn_of_mistyped_tokens(context, observed, status);
     if let Some(cluster) = &observed.cluster {

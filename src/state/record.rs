@@ -44,10 +44,7 @@ pub struct Spec {
     /// The rest of the resource's `spec`, but for the management policies.
     pub rest: Object,
     pub access: Access,
-    /// Sent without the Delete policy.
-    pub undeletable: bool,
-    /// A dependent resource of a protected claim that was given the Delete policy back, so that it can go.
-    pub released: bool,
+    pub deletion: Deletion,
     /// Keys of `settings` that are left to other writers.
     pub ignored: Vec<String>,
     /// For an adopted object: the settings that it came with and the claim does not name.
@@ -96,6 +93,16 @@ pub enum Access {
     /// Late initialization is on, since only it saves a name that the cloud picks.
     ManageAndLearn,
     Observe,
+}
+
+/// Whether it is sent with the Delete policy.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Deletion {
+    #[default]
+    Allowed,
+    Withheld,
+    /// A dependent resource of a protected claim was given the policy back, so that it can go.
+    Released,
 }
 
 impl Record {

@@ -1,7 +1,5 @@
 //! From what the provider shows of a run to its operation's outcome.
 
-use jiff::Timestamp;
-
 use super::Workload;
 use super::checks::Report;
 use super::object::{NAMESPACE_KEY, ObservedObject};
@@ -91,8 +89,7 @@ impl Workload<'_> {
         let (started, now) = (worker.annotation.since, self.cluster.context.now);
         let report = Report::read(observed.at_provider(), started, now)?;
         let (patience, stable_for) = (self.blocked_after(), self.cluster.checks().stable_for());
-        let epoch = Timestamp::UNIX_EPOCH;
-        let has_lasted = report.amiss_for >= patience.after(epoch).duration_since(epoch);
+        let has_lasted = report.amiss_for >= patience.length();
         let progress = match (report.findings, &run.operation.kind) {
             (Some(findings), _) if has_lasted => return Some(Outcome::Failed(findings)),
             (Some(findings), _) => findings,

@@ -4,7 +4,6 @@
 
 mod report;
 
-use jiff::Timestamp;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
 pub use self::report::Report;
@@ -71,8 +70,8 @@ pub fn precheck(
 }
 
 pub fn recover(cluster: &Cluster, baseline: Serial) -> Command {
-    let stable_for = cluster.checks().stable_for().after(Timestamp::UNIX_EPOCH);
-    let mut command = repeat(include_str!("recover.sh"), stable_for.as_second());
+    let stable_for = cluster.checks().stable_for().length();
+    let mut command = repeat(include_str!("recover.sh"), stable_for.as_secs());
     command.compare_with(&Baseline::of(cluster, baseline), &["get"]);
     command
 }

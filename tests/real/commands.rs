@@ -1,4 +1,4 @@
-//! `status` and `plan --live`, reading from a real API server.
+//! `status`, `plan --live` and `import --live`, reading from a real API server.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -59,6 +59,34 @@ fn a_live_plan_starts_from_what_runs(mut cluster: Cluster) {
     let subjects = ["cluster", "system", "batch", "web"];
     assert_eq!(upgrade, subjects.map(|it| format!("upgrade {it}")));
     assert_eq!(cluster.revisions(), revisions, "a plan wrote something");
+}
+
+on_every_cloud!(a_live_import_finds_a_cluster_among_all_the_others);
+fn a_live_import_finds_a_cluster_among_all_the_others(mut cluster: Cluster) {
+    cluster.create();
+    let live = cluster.live().unwrap();
+    let name = live.text("status.outputs.clusterName");
+    let arguments = [
+        "import",
+        "--live",
+        "-n",
+        cluster.namespace(),
+        "--cluster",
+        name,
+    ];
+    let imported: Value = serde_saphyr::from_str(&run(&mut ours(&cluster, &arguments))).unwrap();
+    assert_eq!(imported["spec"]["clusterName"], name);
+    for pool in cluster.claim.list("spec.nodePools") {
+        let is_it = |it: &Value| {
+            ["name", "count", "autoscaling"]
+                .iter()
+                .all(|key| it[key] == pool[key])
+        };
+        assert!(
+            imported.list("spec.nodePools").iter().any(is_it),
+            "{pool}: {imported}"
+        );
+    }
 }
 
 #[test]

@@ -65,6 +65,29 @@ fn a_resource_with_no_status_is_doubted() {
     );
 }
 
+#[test]
+fn a_cluster_whose_references_are_unresolved_is_not_taken_for_any_other() {
+    let scratch = Scratch::with_examples();
+    let mut resources = documents(&scratch.read("examples/aks/observed.yaml"));
+    resources.retain(|it| it["spec"]["forProvider"].is_object());
+    let cluster = resources
+        .iter()
+        .find(|it| key(it) == Some("cluster"))
+        .unwrap();
+    let name = cluster["metadata"]["annotations"]["crossplane.io/external-name"]
+        .as_str()
+        .unwrap();
+    let unborn = json!({
+        "apiVersion": "containerservice.azure.upbound.io/v1beta2", "kind": "KubernetesCluster", "metadata": {"name": "other"},
+        "spec": {"forProvider": {"resourceGroupNameRef": {"name": "other"}}},
+    });
+    let (spec, _) = imported(
+        "aks",
+        run(&[json!(resources), unborn], &format!("--cluster {name}")),
+    );
+    assert_eq!(spec["nodePools"].as_array().unwrap().len(), 3);
+}
+
 /// The end state of an example, and the claim that `import` makes of it.
 fn round_trip(scratch: &Scratch, cloud: &str, example: &str) -> (Vec<Value>, Value) {
     let render = format!("render examples/{cloud}/{example}.yaml --provider {cloud} --settled");

@@ -142,6 +142,25 @@ def test_what_else_a_takeover_changes_was_listed():
     assert set(requests) == {"update listed", "update web"}
 
 
+def test_eksctls_file_is_enough_to_take_over_what_it_made_and_replace_a_group():
+    launch = own_template("eksctl-from-config-nodegroup-web", {"EbsOptimized": True})
+    marks = {"alpha.eksctl.io/nodegroup-name": "web"}
+    made = {"launchTemplate": launch, "labels": marks | {"tier": "front"}, "tags": marks}
+    _, *described = legacy("from-config", described=made | {"amiType": "BOTTLEROCKET_x86_64"})
+    web = {"name": "web", "instanceType": "m6i.large", "amiFamily": "Bottlerocket", "volumeSize": 100}
+    config = {
+        "apiVersion": "eksctl.io/v1alpha5",
+        "kind": "ClusterConfig",
+        "metadata": {"name": "from-config", "region": "eu-west-1", "version": "1.34"},
+        "managedNodeGroups": [web | {"labels": {"tier": "front"}}],
+    }
+    story = adopt(imported(*write("from-config", [config])), *described)
+    story.edit(story.pool_patch("web", {"machineType": "m6i.xlarge"}) | {"version": "1.35"})
+    successor = group(story)
+    assert "web" not in story.pools() and successor["version"] == "1.35"
+    assert (successor["launchTemplate"]["id"], successor["nodeRole"]) == (launch["id"], role("nodes"))
+
+
 def test_a_group_is_adopted_under_another_name():
     story = adopt(*legacy("renamed", {"name": "main", "cloudName": "web"}))
     assert "cloudName" in story.refuse(story.pool_patch("main", {"cloudName": "another"}))
@@ -180,8 +199,6 @@ def test_running_addons_are_taken_over_as_they_are_and_keep_that_through_an_upgr
     spec, *described = *legacy(name), *running_addons(name)
     if claim == "imported":
         spec = imported(*write(name, [it for it in described if "association" not in it]))
-        others = [it for it in spec["addons"] if it["name"] != names[2]]
-        spec["addons"] = [*others, {"name": names[2], "role": role("ebs")}]
     else:
         spec["addons"] = [{"name": it} for it in names]
     story = adopt(spec | {"rollout": {"approval": "Manual"}}, *described)

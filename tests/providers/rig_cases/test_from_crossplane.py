@@ -119,6 +119,7 @@ def test_the_guide_hands_a_cluster_over_with_no_overlap(cloud, has_claim):
     move.follow(4)
     story.edit({"adopt": "Manage"})
     assert {it.effect for it in story.calls()} == {Effect.UPDATE}
+    assert all(it.detail.startswith("POST /tags/") for it in story.calls() if it.role == "addon")
     assert {name: it.nodes for name, it in story.pools().items()} == {
         name: it.nodes for name, it in before.items()
     }
@@ -127,7 +128,7 @@ def test_the_guide_hands_a_cluster_over_with_no_overlap(cloud, has_claim):
     assert all(may(it, "Update") and not it["metadata"].get("ownerReferences") for it in move.old())
     assert not dangers(move.name)
 
-    story.edit_pool("web", {"spot": True, "overrides": None} if cloud != "gke" else {"maxPods": 64})
+    story.edit_pool("web", {"revision": "2"})
     assert "web" not in story.pools()
     story.upjet.stop()
 

@@ -87,14 +87,16 @@ fn prepare(description: &mut Value) {
     }
 }
 
-fn address(_: Role, description: &Value) -> Address {
+fn address(role: Role, description: &Value) -> Address {
     let id = (description.text_at("kubernetesClusterId")).or(description.text_at("id"));
     let parts = id.as_deref().map(cluster_id).and_then(split_id);
     let group = description.text_at("resourceGroupName");
     Address {
         name: match parts {
             Some((.., name)) => Some(name.into()),
-            None => group.as_ref().and(description.text_at("name")),
+            None => description
+                .text_at("name")
+                .filter(|_| role == Role::Cluster),
         },
         account: parts.map(|(_, group, _)| group.into()).or(group),
         location: None,

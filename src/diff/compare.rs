@@ -302,8 +302,12 @@ impl Comparer<'_> {
 
     fn addon(&self, desired: &DesiredDependent) -> Addon {
         let resource = self.observed.dependents.get(desired.key.as_str());
+        let looked_for = self.desired.dependents.iter().find(|it| {
+            it.resource.observe_only && matches!(&it.timing, Timing::Addon(it) if it.precedes_nodes)
+        });
         Addon {
             key: desired.key.clone(),
+            waits_for: looked_for.map(|it| it.key.clone()),
             progress: resource.map(|it| it.progress.clone()),
             change: self.summary(resource),
             is_listed_by_input: !self.context.claim.lists_addons(),

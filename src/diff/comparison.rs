@@ -135,6 +135,8 @@ pub struct Addon {
     pub timing: AddonTiming,
     /// The claim itself has no field that could call for it.
     pub is_listed_by_input: bool,
+    /// Another that nodes rely on, and that is still being looked for in the cloud. It may supply this one's role.
+    pub waits_for: Option<String>,
 }
 
 /// A dependent resource that takes no part in a rollout, such as a role.

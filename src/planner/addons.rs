@@ -98,6 +98,7 @@ impl Planner<'_> {
             .or_else(|| self.input_order_wait(cause))
             .or_else(|| self.upgrade_wait(addon))
             .or_else(|| unfinished.map(|earlier| Reason::Dependency(earlier.key.clone())))
+            .or_else(|| addon.waits_for.clone().map(Reason::Dependency))
             .or_else(|| self.pause_or_window_wait())
             .filter(|_| !progress.has_failed())
             .or_else(|| self.node_version_wait(addon));

@@ -307,6 +307,7 @@ impl Case {
             change: ChangeSummary::default(),
             timing: Default::default(),
             is_listed_by_input: false,
+            waits_for: None,
         };
         self.with(|it| it.addons.push(addon))
     }

@@ -281,6 +281,21 @@ fn no_roll_takes_a_group_past_its_pin_or_its_release() {
     );
 }
 
+#[test]
+fn an_image_of_ones_own_is_not_put_on_another_architecture() {
+    let mut shop = with_template(json!({"imageId": "ami-1"}), json!({"amiType": "CUSTOM"}));
+    let arm = json!({"size": null, "machineType": "m7g.large"});
+    refuse(
+        &mut shop,
+        arm.clone(),
+        &["machineType", "another architecture"],
+    );
+    shop.edit_pool("web", template(json!({"version": "2"})))
+        .edit_pool("web", arm)
+        .settle();
+    assert_eq!(group(&shop)["instanceTypes"], json!(["m7g.large"]));
+}
+
 const ROLE: &str = "arn:aws:iam::111122223333:role/addon";
 
 fn seed_addon(shop: &mut Story, name: &str) -> String {
@@ -371,4 +386,23 @@ fn an_addon_that_is_listed_later_keeps_what_it_has_and_passes_the_gates() {
     let steps = shop.edit(json!({"rollout": null})).settle();
     assert_eq!(steps, ["update coredns", "create vpc-cni"]);
     assert_kept(&shop, &dns);
+}
+
+#[test]
+fn an_addon_gets_no_role_before_the_agent_that_supplies_it_has_been_looked_for() {
+    let mut shop = facing(|_| json!({}));
+    seed_addon(&mut shop, "vpc-cni");
+    shop.edit(json!({"addons": [{"name": "vpc-cni"}]}));
+    take_over(&mut shop);
+    let addons = json!([{"name": "vpc-cni", "role": ROLE}, {"name": "eks-pod-identity-agent"}]);
+    shop.edit(json!({"addons": addons})).world.tick();
+    assert!(
+        shop.rollout("waiting")
+            .contains(&"addon-vpc-cni: Dependency".into()),
+        "{}",
+        shop.status()
+    );
+    let mut steps = shop.settle();
+    steps.sort();
+    assert_eq!(steps, ["create eks-pod-identity-agent", "update vpc-cni"]);
 }

@@ -2,7 +2,7 @@
 
 use super::template::refuse_beside;
 use crate::api::Pool;
-use crate::cloud::eks::machine::{CUSTOM, image_of};
+use crate::cloud::eks::machine::{CUSTOM, Machine, image_of};
 use crate::cloud::eks::template::foreign::{self, ID, RIVALS};
 use crate::cloud::eks::template::{self, NAME};
 use crate::cloud::{CloudFindings, Context};
@@ -55,8 +55,15 @@ fn beside_its_own(pool: &Pool, record: &Record, edited: &Object, findings: &mut 
         let message = "the pool's template is known by its id; name this one by its id too";
         findings.refuse("overrides.launchTemplate.name", message);
     }
+    let is_same = edited.get("launchTemplate") == running.get("launchTemplate");
+    let is_arm = |group: &Object| Some(Machine::of(group.get("instanceTypes")?[0].as_str()?).arm);
+    let changes_architecture = is_arm(running)
+        .zip(is_arm(edited))
+        .is_some_and(|(old, new)| old != new);
+    if is_same && changes_architecture && edited.get("amiType").is_some_and(|it| it == CUSTOM) {
+        findings.refuse("machineType", "has another architecture than the image in the pool's launch template; name a version with a fitting image in overrides.launchTemplate, in the same edit");
+    }
     if foreign::holds_type(edited) {
-        let is_same = edited.get("launchTemplate") == running.get("launchTemplate");
         if is_same && !record.claim.fields.has_same("machineType", &pool.fields) {
             findings.refuse("machineType", format!("is in the pool's launch template; name a version that has it in overrides.launchTemplate, in the same edit, or {WAY_OUT} to leave that template"));
         }

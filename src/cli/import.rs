@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::live::Connection;
 use super::{claim, files, print, printable};
-use crate::import::{self, File, Imported, Options};
+use crate::import::{self, File, Imported, ManagedResource, Options};
 
 /// The keys that a reader looks for first. The rest follow by name, and then the long ones.
 const FIRST_KEYS: [&str; 16] = [
@@ -77,6 +77,10 @@ pub struct Args {
     #[arg(long)]
     superseded: bool,
 
+    /// The same, but fail unless each is safe to delete: it may only observe, and nothing owns it
+    #[arg(long, conflicts_with = "superseded")]
+    released: bool,
+
     #[command(flatten)]
     connection: Connection,
 }
@@ -101,17 +105,8 @@ pub fn run(args: Args) -> Result<()> {
         namespace,
     };
     let imported = import::import(files.collect::<Result<_>>()?, &options)?;
-    if args.superseded {
-        let names = &imported.notes.superseded;
-        // An empty list would turn a later `kubectl patch` into an error that hides the cause.
-        ensure!(
-            !names.is_empty(),
-            "no managed resource of another Composition describes {}",
-            imported.title
-        );
-        return Ok(print(&String::from_iter(
-            names.iter().map(|it| printable(it) + "\n"),
-        ))?);
+    if args.superseded || args.released {
+        return Ok(print(&superseded(&imported, args.released)?)?);
     }
     print(&(header(&imported) + &files::to_yaml(&InReadingOrder(&imported.claim))?))?;
 
@@ -124,6 +119,35 @@ pub fn run(args: Args) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// One to a line. An error prints none, so that a command which is given them does nothing.
+fn superseded(imported: &Imported, must_be_released: bool) -> Result<String> {
+    let (resources, title) = (&imported.notes.superseded, &imported.title);
+    ensure!(
+        !resources.is_empty(),
+        "no managed resource of another Composition describes {title}"
+    );
+    for ManagedResource {
+        name,
+        may_write,
+        is_owned,
+        ..
+    } in resources.iter().filter(|_| must_be_released)
+    {
+        ensure!(
+            !may_write,
+            "{name} may still write to the cloud; set its managementPolicies to [Observe]"
+        );
+        ensure!(
+            !is_owned,
+            "{name} has an owner, which may give it other policies; delete that with --cascade=orphan"
+        );
+    }
+    Ok(resources
+        .iter()
+        .map(|it| printable(&it.name) + "\n")
+        .collect())
 }
 
 fn managed_resources(connection: &Connection) -> Result<File> {

@@ -28,8 +28,8 @@ pub enum Rank {
     FirstHand,
     /// A managed resource that only observes.
     Observer,
-    /// The same, composed by this function.
-    OwnObserver,
+    /// One that this function composed.
+    Ours,
     /// It says what was asked for once, not what runs.
     Configuration,
 }
@@ -70,9 +70,17 @@ impl Description {
         }
     }
 
+    /// The managed resource or the file that it comes from.
+    pub fn source(&self) -> &str {
+        self.resource.as_ref().map_or(&self.file, |it| &it.name)
+    }
+
     pub fn may_be_in(&self, cluster: &Self) -> bool {
+        // A selector that is not resolved yet finds a cluster of its own XR, as a rule.
+        let [own, its] = [self, cluster].map(|it| it.resource.as_ref().map(|it| &it.composite));
         self.cloud.rules().provider == cluster.cloud.rules().provider
             && self.address.may_be(&cluster.address)
+            && (self.address.name.is_some() || own.is_none() || own == its)
     }
 
     pub fn is_same_object(&self, other: &Self) -> bool {

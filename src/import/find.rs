@@ -29,9 +29,11 @@ pub fn cluster(contents: Contents, choice: Option<&str>) -> Result<Found> {
     others.retain(|part| {
         let is_here = part.may_be_in(&cluster);
         let why = match (is_here, clusters.iter().any(|it| part.may_be_in(it))) {
-            (true, true) => format!("{} does not say which cluster it is in", part.file),
-            (false, false) => format!("it is in another cluster, {}", part.address),
-            _ => return is_here,
+            (true, false) | (false, true) => return is_here,
+            (false, false) if part.address.name.is_some() => {
+                format!("it is in another cluster, {}", part.address)
+            }
+            _ => format!("{} does not say which cluster it is in", part.source()),
         };
         notes.left_out.push(format!("{}: {why}", part.subject()));
         false
@@ -56,8 +58,8 @@ fn choose(clusters: &[Description], choice: Option<&str>) -> Result<usize> {
         [(index, first), (_, second), ..] if first.is_same_object(second) => bail!(
             "{} is described twice, in {} and in {}; keep one",
             all[index],
-            first.file,
-            second.file
+            first.source(),
+            second.source()
         ),
         [] => bail!("--cluster must be one of {}", all.join(", ")),
         _ => bail!(
@@ -89,13 +91,17 @@ fn each_once(inner: Vec<Description>, separate: Vec<Description>) -> Result<Vec<
     let inner = inner.into_iter().map(|it| (it, true));
     for (part, is_inner) in inner.chain(separate.into_iter().map(|it| (it, false))) {
         let is_namesake = |it: &Description| part.name.is_some() && it.subject() == part.subject();
+        // Two managed resources are two writers, however well they agree.
+        let is_copy = |it: &Description| {
+            it.value == part.value && (it.resource.is_none() || it.source() == part.source())
+        };
         match parts.iter_mut().find(|(other, _)| is_namesake(other)) {
             None => parts.push((part, is_inner)),
-            Some(known) if known.1 || known.0.value == part.value => *known = (part, is_inner),
+            Some(known) if known.1 || is_copy(&known.0) => *known = (part, is_inner),
             Some((other, _)) => bail!(
-                "{} and {} describe the {} differently; keep one",
-                other.file,
-                part.file,
+                "{} and {} both describe the {}; keep one",
+                other.source(),
+                part.source(),
                 part.subject()
             ),
         }

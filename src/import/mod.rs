@@ -16,7 +16,7 @@ mod sources;
 mod table;
 mod verify;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 use clouds::{Format, Importer, Role, importer};
@@ -24,10 +24,13 @@ use description::{Address, Description, Rank};
 use loose::Loose;
 use part::Part;
 use reading::Reading;
-pub use sources::managed_kinds;
+pub use sources::{ManagedResource, managed_kinds};
 
 use crate::api::{API_VERSION, GUARDED_FIELDS};
 use crate::settings::{Object, all_at};
+
+/// Ends the note for a value that a tool marks as a secret.
+const SENSITIVE: &str = "(sensitive)";
 
 /// The objects in one file.
 pub struct File {
@@ -59,8 +62,8 @@ pub struct Notes {
     pub left_out: Vec<String>,
     /// What a person should look at before the takeover.
     pub doubts: Vec<String>,
-    /// The managed resources whose objects the claim takes over, as kubectl names them.
-    pub superseded: Vec<String>,
+    /// The managed resources whose objects the claim takes over.
+    pub superseded: Vec<ManagedResource>,
 }
 
 pub fn import(files: Vec<File>, options: &Options) -> Result<Imported> {
@@ -88,7 +91,23 @@ pub fn import(files: Vec<File>, options: &Options) -> Result<Imported> {
     if let Some(namespace) = namespace {
         claim["metadata"]["namespace"] = namespace.into();
     }
-    verify::make_valid(&mut claim, rules.name(), &mut notes).with_context(refusal)?;
+    let commands = importer(cloud).commands;
+    let withheld = Vec::from_iter(
+        notes
+            .left_out
+            .iter()
+            .filter(|it| it.ends_with(SENSITIVE))
+            .cloned(),
+    );
+    verify::make_valid(&mut claim, rules.name(), &mut notes)
+        .map_err(|error| match withheld.is_empty() {
+            true => error,
+            false => anyhow!(
+                "{error}. It may need what was withheld, which {commands} prints: {}",
+                withheld.join(", ")
+            ),
+        })
+        .with_context(refusal)?;
     pool_defaults::gather(&mut claim["spec"], importer(cloud).unshared);
     Ok(Imported {
         title,

@@ -202,12 +202,13 @@ impl Part {
         self.notes.left_out.extend(unread(&self.description, ""));
         if let Some(resource) = self.resource.take().filter(|it| !it.is_ours) {
             if resource.may_write {
-                let name = &resource.name;
+                let (name, xr) = (&resource.name, resource.composite.as_ref());
+                let whose = xr.map_or("no XR".into(), |xr| format!("the XR {xr}"));
                 self.doubt(&format!(
-                    "{name} still manages it; stop that before the takeover"
+                    "{name}, of {whose}, still manages it; stop that before the takeover"
                 ));
             }
-            self.notes.superseded.push(resource.name);
+            self.notes.superseded.push(resource);
         }
         for note in self.notes.left_out.iter_mut().chain(&mut self.notes.doubts) {
             *note = format!("{}: {note}", self.subject);

@@ -19,6 +19,10 @@ pub struct ManagedResource {
     pub provider_config: Option<Value>,
     /// Its policies let it do more than observe.
     pub may_write: bool,
+    /// The outermost XR that it is part of.
+    pub composite: Option<String>,
+    /// Something owns it, and may give it other policies.
+    pub is_owned: bool,
     /// This function composed it.
     pub is_ours: bool,
 }
@@ -29,7 +33,8 @@ pub fn managed_kinds() -> impl Iterator<Item = &'static Kind> {
 }
 
 pub fn is_managed(object: &Value) -> bool {
-    object["kind"].is_string() && object["spec"]["forProvider"].is_object()
+    let has = |field| object["spec"][field].is_object();
+    object["kind"].is_string() && (has("forProvider") || has("providerConfigRef"))
 }
 
 pub fn read(object: &Value, contents: &mut Contents) {
@@ -54,9 +59,9 @@ pub fn read(object: &Value, contents: &mut Contents) {
         description.notes.doubts.push(doubt);
     }
     description.rank = match (resource.may_write, resource.is_ours) {
+        (_, true) => Rank::Ours,
         (true, _) => Rank::FirstHand,
-        (false, false) => Rank::Observer,
-        (false, true) => Rank::OwnObserver,
+        (false, _) => Rank::Observer,
     };
     description.resource = Some(resource);
     contents.descriptions.push(description);
@@ -79,6 +84,8 @@ impl ManagedResource {
             namespace: (metadata["namespace"].as_str().or(claims.as_str())).map(String::from),
             provider_config: (!is_default).then(|| config.into()),
             may_write: policies.is_none_or(|all| items(all).any(|it| it != "Observe")),
+            composite: (metadata["labels"]["crossplane.io/composite"].as_str()).map(String::from),
+            is_owned: items(&metadata["ownerReferences"]).next().is_some(),
             is_ours: metadata["annotations"].get(RECORD_ANNOTATION).is_some(),
         }
     }

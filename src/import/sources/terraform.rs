@@ -7,7 +7,7 @@ use super::Contents;
 use crate::dry_run::{items, text};
 use crate::import::clouds::formats;
 use crate::import::loose::{join, unread};
-use crate::import::{Description, Role};
+use crate::import::{Description, Role, SENSITIVE};
 
 struct Resource<'a> {
     kind: &'a str,
@@ -34,7 +34,7 @@ pub fn read(document: &Value, contents: &mut Contents) -> Result<()> {
         };
         let mut description = Description::new(cloud, format, resource.values);
         let secrets = resource.secrets.iter();
-        (description.notes.left_out).extend(secrets.map(|path| format!("{path} (sensitive)")));
+        (description.notes.left_out).extend(secrets.map(|path| format!("{path} {SENSITIVE}")));
         if is_planned && format.role == Role::Cluster {
             let doubt = "it comes from a Terraform plan; only a cluster that exists can be adopted";
             description.notes.doubts.push(doubt.into());

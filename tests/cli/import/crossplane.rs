@@ -24,7 +24,7 @@ fn a_claims_resources_in_the_layout_of_v1beta1() {
     assert_eq!(spec, expected);
     let expected = [
         "managed resources of kind Network.compute.gcp.upbound.io",
-        "cluster: cluster.container.gcp.upbound.io/shop-b9d4m still manages it; stop that before the takeover",
+        "cluster: cluster.container.gcp.upbound.io/shop-b9d4m, of no XR, still manages it; stop that before the takeover",
     ];
     assert_eq!(notes, expected);
     assert_eq!(
@@ -49,6 +49,50 @@ fn a_resource_that_only_observes_gives_way_and_ours_is_never_superseded() {
         names(&[list]).output()
     );
     assert!(names(&[copies]).error().contains("no managed resource"));
+}
+
+#[test]
+fn none_is_released_while_one_may_write_or_has_an_owner() {
+    let released = |patch: Value| run(&[changed(MANAGED, "/items/1", patch)], "--released");
+    assert!(
+        released(json!({}))
+            .error()
+            .contains("shop-b9d4m may still write")
+    );
+    let mut patch = json!({"spec": {"managementPolicies": ["Observe"]}});
+    assert_eq!(released(patch.clone()).output().lines().count(), 2);
+    patch["metadata"] = json!({"ownerReferences": [{"kind": "XCluster", "name": "old"}]});
+    assert!(released(patch).error().contains("shop-b9d4m has an owner"));
+}
+
+#[test]
+fn a_second_writer_is_an_error_and_strangers_are_passed_over() {
+    let with_pool = |patch: Value| {
+        let other = changed(MANAGED, "/items/2", patch)["items"][2].take();
+        let writer = json!({"spec": {"managementPolicies": ["*"]}});
+        run(
+            &[changed(MANAGED, "/items/2", writer), other],
+            "--superseded",
+        )
+    };
+    let error =
+        with_pool(json!({"metadata": {"name": "twin"}, "spec": {"managementPolicies": null}}))
+            .error();
+    assert!(
+        error.contains("/twin both describe the pool web"),
+        "{error}"
+    );
+
+    let unresolved = json!({
+        "metadata": {"name": "theirs", "annotations": null, "labels": {"crossplane.io/composite": "other"}},
+        "spec": {"forProvider": {"cluster": null}}, "status": null,
+    });
+    assert!(!with_pool(unresolved).output().contains("theirs"));
+
+    let mut list = example(MANAGED);
+    list["items"][0] =
+        json!({"kind": "ObservedObjectCollection", "spec": {"providerConfigRef": {"name": "a"}}});
+    assert_eq!(run(&[list], "--superseded").output().lines().count(), 2);
 }
 
 #[test]

@@ -207,6 +207,18 @@ fn an_instance_type_comes_from_the_version_of_the_template_that_the_group_uses()
 }
 
 #[test]
+fn a_template_version_that_moves_is_left_unnamed() {
+    let group = changed(
+        EKS_BATCH,
+        "/nodegroup/launchTemplate",
+        json!({"version": "$Latest"}),
+    );
+    let (spec, notes) = imported("eks", run(&[example(EKS), example(EKS_SYSTEM), group], ""));
+    assert_eq!(spec["nodePools"][0]["overrides"], Value::Null);
+    assert!(notes[0].contains("whose version is no number"), "{notes:?}");
+}
+
+#[test]
 fn a_group_that_lags_keeps_its_pin_to_itself() {
     let lagging = |file| changed(file, "/nodegroup", json!({"version": "1.34"}));
     let (spec, notes) = imported(

@@ -308,7 +308,7 @@ fn what_cannot_be_imported_is_refused_with_the_reason() {
         (vec![example(EKS)], "aws eks describe-nodegroup"),
         (
             vec![example(EKS), example(EKS_SYSTEM), resized],
-            "describe the pool system differently",
+            "1.json and 2.json both describe the pool system",
         ),
         (
             vec![changed(GKE, "", json!({"autopilot": {"enabled": true}}))],

@@ -186,3 +186,18 @@ fn a_resource_group_that_is_only_planned_comes_from_a_flag() {
     let (spec, _) = imported("aks", run(&state, "--account retail"));
     assert_eq!(spec["account"], json!({"resourceGroup": "retail"}));
 }
+
+#[test]
+fn a_refusal_names_the_sensitive_values_that_were_withheld() {
+    let pool = "/values/root_module/child_modules/0/resources/1";
+    let state = changed(
+        TERRAFORM,
+        pool,
+        json!({"sensitive_values": {"max_count": true}}),
+    );
+    let error = run(&[state], "").error();
+    assert!(
+        error.contains("`az aks show` prints") && error.contains("pool win: max_count (sensitive)"),
+        "{error}"
+    );
+}

@@ -1,4 +1,4 @@
-"""Somebody else's way to make a cluster: an XR inside an XR, whose function composes what its Input lists."""
+"""Somebody else's way to make a cluster: an XR inside an XR, held by a Usage, as in Upbound's platforms."""
 
 import json
 import os
@@ -23,6 +23,8 @@ _lock = threading.Lock()
 
 
 class InOrder(fn_grpc.FunctionRunnerServiceServicer):
+    """Composes what its Input lists, each once the one before is ready."""
+
     def RunFunction(self, request, _):
         reply, previous = response.to(request), {}
         for index, body in enumerate(resource.struct_to_dict(request.input)["resources"]):
@@ -41,7 +43,7 @@ class InOrder(fn_grpc.FunctionRunnerServiceServicer):
 
 
 def run(*words, input=None):
-    subprocess.run(words, input=input, text=True, check=True, capture_output=True)
+    return subprocess.run(words, input=input, text=True, check=True, capture_output=True).stdout
 
 
 def apply(*objects):
@@ -127,9 +129,32 @@ def compose(cloud, namespace, has_claim):
         }
 
     outermost = instance("Platform" if has_claim else "XPlatform", "XPlatform")
+    user = {"apiVersion": "v1", "kind": "Namespace" if has_claim else "ConfigMap"}
+    usage = {
+        "apiVersion": "protection.crossplane.io/v1beta1",
+        "kind": "ClusterUsage" if has_claim else "Usage",
+        "spec": {
+            "replayDeletion": True,
+            "of": {
+                "apiVersion": api_version,
+                "kind": "XCluster",
+                "resourceSelector": {"matchControllerRef": True},
+            },
+            "by": user | {"resourceRef": {"name": namespace}},
+        },
+    }
+    inner = instance("XCluster", "XCluster") | {"metadata": {"labels": {"made-for": namespace}}}
     apply(
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": namespace, "namespace": namespace}},
         composition("XCluster", resources),
-        composition("XPlatform", [instance("XCluster", "XCluster")]),
+        composition("XPlatform", [inner, usage]),
         outermost | {"metadata": {"name": "old", "namespace": namespace}},
     )
     return len(resources)
+
+
+def is_in_use(namespace, has_claim):
+    selector = f"--selector=made-for={namespace},crossplane.io/in-use"
+    return bool(
+        run("kubectl", f"--cache-dir={FOLDER}", "get", f"xclusters.{group_of(has_claim)}", "-A", selector)
+    )

@@ -13,7 +13,7 @@ import rig
 from clouds.emulator import Effect
 from control_plane.api import condition
 from control_plane.kube import version_of
-from stack import FOLDER
+from stack import FOLDER, command
 from story import PATIENCE_SECONDS, Story
 from upjet.crds import REPOSITORY, load_yaml
 
@@ -30,6 +30,7 @@ class Move:
         self.folder.mkdir()
         count = old_composition.compose(cloud, self.name, has_claim)
         self.wait(lambda: sum(condition(it, "Ready").get("status") == "True" for it in self.old()) == count)
+        self.wait(lambda: old_composition.is_in_use(self.name, has_claim))
         self.upjet.poll()
         self.wait(self.upjet.is_idle)
         self.xr = self.old()[0]["metadata"]["labels"][COMPOSITE]
@@ -63,9 +64,7 @@ class Move:
                 assert done.returncode == 0, f"{script}\n{done.stderr}"
 
     def story(self):
-        return Story(
-            self.cloud, load_yaml(self.folder / "claim.yaml")[0]["spec"], None, self.plane, self.upjet
-        )
+        return Story(self.cloud, load_yaml(self.folder / "new.yaml")[0]["spec"], None, self.plane, self.upjet)
 
 
 def is_ours(resource):
@@ -103,18 +102,19 @@ def test_the_guide_hands_a_cluster_over_with_no_overlap(cloud, has_claim):
     move = Move(cloud, has_claim)
     bystanders = {it["metadata"]["uid"] for it in move.old() if it["kind"] not in TAKEN_OVER}
     move.follow(1)
-    assert "still manages it" in (move.folder / "claim.yaml").read_text()
+    assert "still manages it" in (move.folder / "new.yaml").read_text()
     move.follow(2)
 
     story = move.story()
     story.edit({})
     assert story.holds("Ready") and not story.calls()
     assert not story.status().get("differences")
-    before, superseded = story.pools(), (move.folder / "old.txt").read_text()
-    # Beside ours, `import` still finds the old ones, and sees that they have stopped.
+    before = story.pools()
+    # Beside ours, `import` still finds the old ones: they have stopped, but their XR could start them again.
+    early = command("import", "--live", "-n", move.name, "--released")
+    assert not early.stdout and "has an owner" in early.stderr
     move.follow(1)
-    assert (move.folder / "old.txt").read_text() == superseded
-    assert "still manages it" not in (move.folder / "claim.yaml").read_text()
+    assert "still manages it" not in (move.folder / "new.yaml").read_text()
 
     move.follow(4)
     story.edit({"adopt": "Manage"})

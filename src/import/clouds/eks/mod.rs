@@ -125,7 +125,7 @@ fn lift(reading: &mut Reading) -> Result<()> {
             "it runs in Auto Mode and no node group is described, but a claim needs a pool; add a managed node group"
         );
         bail!(
-            "no managed node group of it is described; add the output of `aws eks describe-nodegroup` for each"
+            "no managed node group of it is described; add the output of `aws eks describe-nodegroup` for each or, if it has none, add one"
         );
     }
     templates::supply_instance_types(reading)?;
@@ -228,6 +228,13 @@ fn pool(pool: &mut Part) {
 
     if templates::reference(pool).is_none() && pool.settings.take("launchTemplate").is_some() {
         pool.leave_out("launchTemplate, which has no id yet");
+    }
+    // The provider would send `$Latest` or `$Default` for ever. Unnamed, the number that runs stays.
+    if pool.text("launchTemplate.version").starts_with('$') {
+        pool.settings.take("launchTemplate");
+        pool.leave_out(
+            "launchTemplate, whose version is no number; `aws eks describe-nodegroup` prints that",
+        );
     }
     pool.lift_taint_blocks("taint");
     pool.lift(&["diskSizeGb", "subnets", "labels", "tags"]);

@@ -4,7 +4,7 @@ use crate::api::{Findings, Mode, Size};
 use crate::cloud::{Kind, admits_system_pods};
 use crate::desired::Desired;
 use crate::observe::{Context, Observed, ObservedResource};
-use crate::settings::{DottedPath, Object};
+use crate::settings::Object;
 
 /// From the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,27 +69,15 @@ pub fn check(context: &Context, observed: &Observed, desired: &Desired, findings
 
 /// Whether the cluster came with no other Linux nodes, and has got none since.
 fn runs_on_spot(observed: &Observed) -> bool {
-    let is_spot = |it: &ObservedResource| {
-        let value = (it.kind.path_of("spot")).and_then(|path| it.record.spec.settings.at(path));
-        value.is_some_and(|it| {
-            *it == true
-                || it
-                    .as_str()
-                    .is_some_and(|it| it.eq_ignore_ascii_case("spot"))
-        })
+    let is_linux = |it: &&ObservedResource| {
+        it.exists() && it.record.pool().is_some_and(|it| !it.traits.windows)
     };
-    let linux = observed.all().filter_map(|it| {
-        let pool = it
-            .record
-            .pool()
-            .filter(|pool| !pool.traits.windows && it.exists())?;
-        Some((
-            is_spot(it),
-            pool.traits.system || it.record.spec.adopted.is_some(),
-        ))
-    });
-    let linux = Vec::from_iter(linux);
-    linux.iter().all(|(is_spot, _)| *is_spot) && linux.iter().any(|(_, came_so)| *came_so)
+    let mut linux = observed.all().filter(is_linux);
+    observed
+        .all()
+        .filter(is_linux)
+        .any(ObservedResource::came_on_spot)
+        && linux.all(ObservedResource::is_spot)
 }
 
 /// A successor's minimum is held up for a while, which must not make a running claim look worse.

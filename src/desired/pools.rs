@@ -4,7 +4,7 @@ use super::dependents::Collector;
 use super::{DesiredPool, DesiredResource, Placement, digests};
 use crate::api::{Digest, FieldDigests, Mode, Pool, PoolName, Size};
 use crate::cloud::{Impact, Past};
-use crate::observe::{Context, Observed};
+use crate::observe::{Context, Observed, ObservedResource};
 use crate::state::{Serial, Traits};
 
 pub fn of<'a>(
@@ -20,7 +20,8 @@ pub fn of<'a>(
         .map(|is_default| digests::shared_by_pools(rules.pool_kind(is_default), claim));
     let names_system = (claim.pools.iter()).any(|pool| pool.settings.mode == Some(Mode::System));
     let is_all_spot = placement.existing.is_none()
-        && (claim.pools.iter()).all(|it| it.settings.is_spot() || it.settings.is_windows());
+        && (claim.pools.iter()).all(|it| it.settings.is_spot() || it.settings.is_windows())
+        && (claim.spec.adopt.is_some() || observed.all().any(ObservedResource::came_on_spot));
 
     let each = claim.pools.iter().map(|source| {
         let (settings, is_default) = (&source.settings, placement.is_default_pool(&source.name));

@@ -3,7 +3,7 @@ use super::conditions::Conditions;
 use super::object::Metadata;
 use crate::api::Fatal;
 use crate::cloud::{Kind, ProviderStatus, upjet};
-use crate::settings::Object;
+use crate::settings::{DottedPath, Object};
 use crate::state::{Record, Serial};
 use crate::wire::Raw;
 
@@ -46,6 +46,18 @@ impl ObservedResource<'_> {
             && !conditions.has_succeeded
             && !record.phase.was_created()
             && self.metadata.deletion_timestamp.is_none()
+    }
+
+    pub fn is_spot(&self) -> bool {
+        let value = (self.kind.path_of("spot")).and_then(|path| self.record.spec.settings.at(path));
+        let is_the_word = |it: &str| it.eq_ignore_ascii_case("spot");
+        value.is_some_and(|it| *it == true || it.as_str().is_some_and(is_the_word))
+    }
+
+    /// Whether it is an adopted spot pool, or follows one as a System pool. No other spot pool can be that.
+    pub fn came_on_spot(&self) -> bool {
+        let is_system = self.record.pool().is_some_and(|it| it.traits.system);
+        (is_system || self.record.spec.adopted.is_some()) && self.is_spot()
     }
 
     /// Whether it may only be observed, and the provider has found nothing.

@@ -443,6 +443,11 @@ impl<'a> Case<'a> {
             return;
         }
         grounds.may(spec["location"] != first.spec["location"], "spec", "");
+        // The cluster comes with no add-on, and to make a core one would restart its pods.
+        for name in spec.list("addons").iter().map(|it| it.text("name")) {
+            let is_core = ["coredns", "kube-proxy", "vpc-cni"].contains(&name);
+            grounds.may(is_core, &format!("spec.addons[{name}]"), "");
+        }
         for field in ["version", "network", "overrides"] {
             grounds.may(!same(&spec[field], &first.spec[field]), "spec.", field);
         }

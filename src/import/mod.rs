@@ -165,10 +165,11 @@ fn object_name(cloud_name: &str) -> String {
     }
 }
 
-/// Drops the blocks that have lost their last field.
+/// Drops the blocks that have lost their last field. In an add-on's `config`, an empty one is the user's own.
 fn drop_empty_blocks(object: &mut Object) {
-    object.retain(|_, value| {
-        value.as_object_mut().is_none_or(|block| {
+    object.retain(|key, value| {
+        let block = value.as_object_mut().filter(|_| key != "config");
+        block.is_none_or(|block| {
             drop_empty_blocks(block);
             !block.is_empty()
         })

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::find::Found;
-use super::{Notes, Part, Role, drop_empty_blocks, importer};
+use super::{Notes, Part, Role, importer};
 use crate::api::{POOL_LABEL, RETIRING_TAINT, Version};
 use crate::settings::{DottedPath, Object};
 
@@ -28,8 +28,9 @@ impl Reading {
             found.cluster.address.clone(),
             importer(found.cluster.cloud).commands,
         );
-        let nameless =
-            |role| format!("a {role}'s description has no name; give the output of {commands}");
+        let nameless = |role| {
+            format!("the description of one {role} has no name; give the output of {commands}")
+        };
         let (mut pools, mut addons) = (Vec::new(), Vec::new());
         for part in found.parts {
             let role = part.role();
@@ -41,11 +42,9 @@ impl Reading {
             list.push(Part::read(part).with_context(|| nameless(role))?);
         }
         let mut cluster = Part::read(found.cluster).with_context(|| nameless(Role::Cluster))?;
-        // Older versions of azurerm keep "West Europe" as it was typed.
-        let own = (cluster.take_text("location")).map(|it| it.replace(' ', "").to_lowercase());
         Ok(Self {
             account: address.account,
-            location: address.location.or(own),
+            location: address.location.or(cluster.take_text("location")),
             templates: found.templates,
             notes: found.notes,
             cluster,
@@ -137,7 +136,7 @@ impl Reading {
         let Self {
             mut cluster,
             pools,
-            mut addons,
+            addons,
             mut notes,
             ..
         } = self;
@@ -163,19 +162,22 @@ impl Reading {
             pool.finish(&mut notes)
         });
         spec.put("nodePools", pools.collect::<Value>());
-
-        addons.sort_by(|a, b| a.name.cmp(&b.name));
-        let (mut listed, mut patches) = (Vec::new(), Object::new());
-        for addon in addons {
-            let name = addon.name.clone();
-            let mut fields = addon.finish(&mut notes);
-            patches.extend((fields.remove("overrides")).map(|it| (format!("addon-{name}"), it)));
-            fields.put("name", name);
-            listed.push(fields);
-        }
-        spec.extend((!listed.is_empty()).then(|| ("addons".into(), listed.into())));
-        spec.put("resourceOverrides", patches);
-        drop_empty_blocks(&mut spec);
+        list_addons(addons, &mut spec, &mut notes);
         Ok((spec, notes))
     }
+}
+
+/// What an add-on has no field for goes into `resourceOverrides`.
+fn list_addons(mut addons: Vec<Part>, spec: &mut Object, notes: &mut Notes) {
+    addons.sort_by(|a, b| a.name.cmp(&b.name));
+    let (mut listed, mut patches) = (Vec::new(), Object::new());
+    for addon in addons {
+        let name = addon.name.clone();
+        let mut fields = addon.finish(notes);
+        patches.extend((fields.remove("overrides")).map(|it| (format!("addon-{name}"), it)));
+        fields.put("name", name);
+        listed.push(fields);
+    }
+    spec.extend((!listed.is_empty()).then(|| ("addons".into(), listed.into())));
+    spec.extend((!patches.is_empty()).then(|| ("resourceOverrides".into(), patches.into())));
 }

@@ -117,7 +117,7 @@ fn add_ons_are_listed_with_their_configuration_and_roles() {
         state,
         addon(
             "coredns",
-            json!({"addonVersion": "v1.12.4-eksbuild.1", "configurationValues": "{\"replicaCount\":3}"}),
+            json!({"addonVersion": "v1.12.4-eksbuild.1", "configurationValues": "{\"replicaCount\":3,\"affinity\":{}}"}),
         ),
         addon("aws-efs-csi-driver", json!({"serviceAccountRoleArn": role})),
         addon(
@@ -130,7 +130,7 @@ fn add_ons_are_listed_with_their_configuration_and_roles() {
         {"name": "adot"},
         {"name": "aws-ebs-csi-driver", "role": role, "serviceAccount": "ebs-csi-controller-sa"},
         {"name": "aws-efs-csi-driver"},
-        {"name": "coredns", "version": "v1.12.4-eksbuild.1", "config": {"replicaCount": 3}},
+        {"name": "coredns", "version": "v1.12.4-eksbuild.1", "config": {"replicaCount": 3, "affinity": {}}},
     ]);
     assert_eq!(spec["addons"], expected);
     let patches = json!({"addon-aws-efs-csi-driver": {"serviceAccountRoleArn": role}});

@@ -132,6 +132,8 @@ fn lift(reading: &mut Reading) -> Result<()> {
     for part in &mut reading.pools {
         pool::lift(part, &reading.cluster);
     }
+    // Older versions of azurerm keep "West Europe" as it was typed.
+    reading.location = (reading.location.take()).map(|it| it.replace(' ', "").to_lowercase());
     let location = reading.location.as_deref().unwrap_or_default();
     cluster::lift(&mut reading.cluster, &group, location);
     Ok(())

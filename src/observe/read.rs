@@ -108,6 +108,18 @@ impl Candidate<'_, '_> {
             fits_key.then_some((cloud, kind))
         })
     }
+
+    /// Whether too little is left of it to rule out that it is ours.
+    fn is_unidentifiable(&self, object: &Header) -> bool {
+        let has_kind_of = |it: &&dyn Cloud| {
+            it.rules()
+                .kind_of(object.api_version, object.kind)
+                .is_some()
+        };
+        object.metadata.name.is_empty()
+            && !self.is_earlier_steps
+            && (object.kind.is_empty() || cloud::ALL.iter().any(has_kind_of))
+    }
 }
 
 impl<'a> Observed<'a> {
@@ -131,6 +143,9 @@ impl<'a> Observed<'a> {
         let has_record = annotations.record.is_some();
         let Some((cloud, kind)) = candidate.recognise(&header, has_record) else {
             // Leaving out a resource of ours would delete it.
+            if !has_record && candidate.is_unidentifiable(&header) {
+                return Err("it has no metadata.name; give the whole resource".into());
+            }
             let is_ours =
                 has_record || header.kind.is_empty() && (key == CLUSTER_KEY || pool.is_some());
             return match is_ours {

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use fastrand::Rng;
 use function_sdk_rust::proto::v1::{self as proto, RunFunctionRequest, Severity};
 use prost::Message;
+use prost_types::Struct;
 use serde_json::{Value, json};
 use simulator::model::json::Json;
 
@@ -33,6 +34,41 @@ struct Response {
     desired: State,
     #[prost(message, repeated, tag = 3)]
     results: Vec<proto::Result>,
+}
+
+/// What `Composite` puts in a request, with ordered maps. The SDK's are encoded in a new order on each run.
+#[derive(Message)]
+struct OrderedRequest {
+    #[prost(bytes, tag = 1)]
+    meta: Vec<u8>,
+    #[prost(message, required, tag = 2)]
+    observed: OrderedState,
+    #[prost(message, optional, tag = 4)]
+    input: Option<Struct>,
+    #[prost(btree_map = "string, bytes", tag = 8)]
+    required_resources: BTreeMap<String, Vec<u8>>,
+}
+
+#[derive(Message)]
+struct OrderedState {
+    #[prost(message, required, tag = 1)]
+    composite: OrderedResource,
+    #[prost(btree_map = "string, message", tag = 2)]
+    resources: BTreeMap<String, OrderedResource>,
+}
+
+#[derive(Message, PartialEq)]
+struct OrderedResource {
+    #[prost(message, optional, tag = 1)]
+    resource: Option<Struct>,
+    #[prost(btree_map = "string, bytes", tag = 2)]
+    connection_details: BTreeMap<String, Vec<u8>>,
+}
+
+/// The same bytes on every run, so that a seed always damages the same place.
+fn encode(request: &RunFunctionRequest) -> Vec<u8> {
+    let ordered = OrderedRequest::decode(&request.encode_to_vec()[..]);
+    ordered.unwrap().encode_to_vec()
 }
 
 /// The observed keys that the response leaves out, and so deletes; `None` if it is Fatal.
@@ -88,7 +124,7 @@ fn lifetime(cloud: &str, flavour: Flavour) -> Vec<RunFunctionRequest> {
 }
 
 fn damage_bytes(request: &RunFunctionRequest, random: &mut Rng) -> Vec<u8> {
-    let mut bytes = request.encode_to_vec();
+    let mut bytes = encode(request);
     let at = random.usize(..bytes.len());
     match random.u8(..8) {
         0 => bytes.truncate(at),
@@ -222,11 +258,16 @@ fn fuzz(cloud: &str) {
             let index = random.usize(..requests.len());
             let request = damage(&requests[index], &mut random);
             let case = format!("{kind} of request {index}, seed {seed}");
-            match panic::catch_unwind(|| deleted(request)).expect(&case) {
+            match panic::catch_unwind(|| deleted(request.clone())).expect(&case) {
                 Some(mut keys) => {
+                    // To lose what was due to go is no damage: it makes this the next request.
+                    let left = Request::decode(&request[..]).unwrap().observed.resources;
+                    let is_next = !due[index].is_empty()
+                        && due[index].iter().all(|key| !left.contains_key(key));
+                    let due = &due[index + usize::from(is_next)];
                     // Under a damaged key it is another resource, which nobody wants.
                     let intact = &requests[index].observed.as_ref().unwrap().resources;
-                    keys.retain(|key| intact.contains_key(key) && !due[index].contains(key));
+                    keys.retain(|key| intact.contains_key(key) && !due.contains(key));
                     assert!(keys.is_empty(), "{case} deletes {keys:?}");
                 }
                 None => refused += 1,
@@ -252,4 +293,34 @@ fn damage_to_a_gke_request_deletes_nothing() {
 #[test]
 fn damage_to_an_eks_request_deletes_nothing() {
     fuzz("eks");
+}
+
+#[test]
+fn a_request_is_encoded_whole_and_alike_on_every_run() {
+    let [first, second] = [(); 2].map(|()| lifetime("eks", Flavour::Claim));
+    assert_eq!(first.len(), second.len());
+    for (first, second) in first.iter().zip(&second) {
+        let bytes = encode(first);
+        assert!(bytes == encode(second));
+        assert!(RunFunctionRequest::decode(&bytes[..]).unwrap() == *first);
+    }
+}
+
+/// The launch template of a pool that has left the claim is known by nothing but its metadata.
+#[test]
+fn a_resource_without_its_metadata_deletes_nothing() {
+    for request in lifetime("eks", Flavour::Namespaced) {
+        let due = deleted(request.encode_to_vec()).unwrap();
+        for (key, whole) in &request.observed.as_ref().unwrap().resources {
+            let mut nameless = object(whole);
+            nameless.as_object_mut().unwrap().remove("metadata");
+            for rest in [nameless, json!({})] {
+                let mut damaged = request.clone();
+                let resources = &mut damaged.observed.as_mut().unwrap().resources;
+                resources.insert(key.clone(), resource(&rest));
+                let keys = deleted(damaged.encode_to_vec()).unwrap_or_default();
+                assert!(keys.is_subset(&due), "{key} as {rest} deletes {keys:?}");
+            }
+        }
+    }
 }

@@ -241,7 +241,8 @@ def test_an_addon_that_would_restart_blocks_and_what_would_be_added_is_listed():
 
 def resize(story):
     story.edit_pool("web", {"count": 3})
-    assert effects(story) == [("update", "web")] and story.pool("web").nodes == 3
+    assert effects(story) == [("update", story.pool_status("web")["cloudName"])]
+    assert story.pool("web").nodes == 3
 
 
 def replace(story, patch):
@@ -301,6 +302,21 @@ def test_a_group_with_its_type_in_its_template_is_never_sent_one_until_it_leaves
     assert template(story)["MetadataOptions"]["HttpTokens"] == "required"
     story.edit_pool("web", {"overrides": None})
     assert not story.calls()
+
+
+@pytest.mark.parametrize("came_with", ["group", "template"])
+def test_a_group_moves_to_another_template_that_holds_its_type(came_with):
+    name, is_typed = f"moves-{came_with}", came_with == "template"
+    old = own_template(name, {"InstanceType": "m6i.large"} if is_typed else {"KeyName": "old"})
+    new = own_template(f"{name}-new", {"InstanceType": "c6i.large"})
+    described = {"launchTemplate": old} | ({"instanceTypes": None} if is_typed else {})
+    story = adopt(*legacy(name, at_version(old, "1"), described))
+    overrides = at_version(new, "1")["overrides"] | {"instanceTypes": []}
+    successor = replace(story, {"machineType": "c6i.large", "overrides": overrides})
+    assert successor["launchTemplate"] == new and "instanceTypes" not in successor
+    assert story.pool("web").machine_type == "c6i.large"
+    resize(story)
+    assert "instanceTypes" not in replace(story, {"revision": "2"})
 
 
 def test_a_group_that_lags_keeps_its_pin_until_that_is_lifted():

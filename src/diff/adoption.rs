@@ -176,11 +176,8 @@ impl<'a: 'b, 'b> Watched<'a, 'b> {
 
     /// Returns the settings to take it over with.
     fn compare_settings(&mut self, at_provider: &Object) -> Object {
-        let (desired, kind, mut found) = (
-            self.asked,
-            self.asked.kind,
-            sendable(self.context, self.asked.kind, at_provider),
-        );
+        let (desired, kind) = (self.asked, self.asked.kind);
+        let mut found = sendable(self.context, kind, at_provider);
         let after = desired.settings_over(Some(&found)).into_owned();
         for path in settings::differing(&found, &after) {
             let (asked, actual) = (settings::get(&after, &path), settings::get(&found, &path));

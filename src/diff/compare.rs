@@ -28,11 +28,17 @@ pub fn with_claim(
         .iter()
         .filter(|it| !it.resource.observe_only)
         .partition::<Vec<_>, _>(|it| matches!(it.timing, Timing::Addon(_)));
+    let looked_for = desired.dependents.iter().find(|it| {
+        it.resource.observe_only && matches!(&it.timing, Timing::Addon(it) if it.precedes_nodes)
+    });
     Comparison {
         limits: limits(context, Some(&desired.placement.identity)),
         control_plane: comparer.control_plane(),
         pools: each_pool(observed, desired.pools.keys(), |name| comparer.pool(name)),
-        addons: addons.into_iter().map(|it| comparer.addon(it)).collect(),
+        addons: addons
+            .into_iter()
+            .map(|it| comparer.addon(it, looked_for))
+            .collect(),
         dependents: others
             .into_iter()
             .map(|it| comparer.dependent(it))
@@ -300,11 +306,8 @@ impl Comparer<'_> {
         })
     }
 
-    fn addon(&self, desired: &DesiredDependent) -> Addon {
+    fn addon(&self, desired: &DesiredDependent, looked_for: Option<&DesiredDependent>) -> Addon {
         let resource = self.observed.dependents.get(desired.key.as_str());
-        let looked_for = self.desired.dependents.iter().find(|it| {
-            it.resource.observe_only && matches!(&it.timing, Timing::Addon(it) if it.precedes_nodes)
-        });
         Addon {
             key: desired.key.clone(),
             waits_for: looked_for.map(|it| it.key.clone()),

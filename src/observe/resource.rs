@@ -68,8 +68,7 @@ impl ObservedResource<'_> {
     /// Whether the provider may be trying a failed creation again at this moment.
     pub fn may_be_retrying(&self) -> bool {
         match self.conditions.sync_error {
-            _ if self.conditions.failure.is_none() => false,
-            Some(error) if error.contains(upjet::NOT_FOUND) => false,
+            _ if self.conditions.failure.is_none() || self.is_not_found() => false,
             // The provider cannot look, and an edit may be the cure. Approving the failure lets it through.
             Some(error) if !error.starts_with(upjet::CREATE_FAILED) => {
                 self.progress.halts_rollout()

@@ -5,10 +5,10 @@ from copy import deepcopy
 from dataclasses import asdict
 
 from cases.eks_stories import cluster
+from cases.takeover import POOL_LABEL
 from stack import stack
 from story import Story
 
-POOL_LABEL = "compute.fn.crossplane.io/pool"
 PROVIDER_TAGS = {"crossplane-kind", "crossplane-name", "crossplane-providerconfig"}
 
 

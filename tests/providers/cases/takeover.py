@@ -1,4 +1,4 @@
-"""What a takeover may do to an AKS or GKE cluster, and what its pools must be able to do afterwards."""
+"""Imports a claim. On AKS and GKE: what its takeover may do, and what its pools must be able to do afterwards."""
 
 import json
 
@@ -10,13 +10,17 @@ from stack import FOLDER, command
 POOL_LABEL = "compute.fn.crossplane.io/pool"
 
 
-def imported(name, text):
-    """The spec that `import` writes for a file."""
+def imported(*files):
+    """The spec that `import` writes for the files."""
+    result = command("import", *files)
+    assert result.returncode == 0 and result.stdout, result.stderr
+    return yaml.safe_load(result.stdout)["spec"]
+
+
+def imported_text(name, text):
     path = FOLDER / f"described-{name}"
     path.write_text(text)
-    result = command("import", path)
-    assert result.stdout, result.stderr
-    return yaml.safe_load(result.stdout)["spec"]
+    return imported(path)
 
 
 def bare(story):

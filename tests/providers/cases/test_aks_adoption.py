@@ -9,7 +9,7 @@ from takeover import (
     POOL_LABEL,
     bare,
     cloud_names,
-    imported,
+    imported_text,
     leaves,
     observe,
     replace,
@@ -61,12 +61,12 @@ def facing(sample, name):
     text = path.read_text()
     text = text.replace(json.loads(text)["name"], name)
     stack("aks").cloud.seed(as_arm(text) if is_example else json.loads(text))
-    return prepared(imported(f"aks-{name}.json", text))
+    return prepared(imported_text(f"aks-{name}.json", text))
 
 
 def facing_described(described):
     stack("aks").cloud.seed(described)
-    return prepared(imported(f"aks-{described['name']}.json", json.dumps(described)))
+    return prepared(imported_text(f"aks-{described['name']}.json", json.dumps(described)))
 
 
 def whole(story):

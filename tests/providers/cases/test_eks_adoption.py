@@ -3,21 +3,15 @@
 import json
 
 import pytest
-import yaml
 
 from cases.eks_stories import SUBNETS, cluster, effects, group, role, template
 from cases.eks_takeover import adopt, differences, observe, take_over
-from stack import FOLDER, command, stack
+from cases.takeover import imported
+from stack import FOLDER, stack
 from upjet.crds import REPOSITORY, SHARED
 
 SAMPLES = SHARED / "samples/eks"
 ARN = "arn:aws:eks:eu-west-1:111122223333"
-
-
-def imported(*files):
-    result = command("import", *files)
-    assert result.returncode == 0, result.stderr
-    return yaml.safe_load(result.stdout)["spec"]
 
 
 def read(files):

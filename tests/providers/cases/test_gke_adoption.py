@@ -11,7 +11,7 @@ from takeover import (
     POOL_LABEL,
     bare,
     cloud_names,
-    imported,
+    imported_text,
     observe,
     replace,
     resize,
@@ -78,13 +78,13 @@ def applied(name):
 def facing(sample, name):
     """Puts the sample in the cloud, which the cases share, under a name of its own."""
     if sample == "terraform-plan":
-        return Story("gke", imported(f"gke-{name}.json", applied(name)))
+        return Story("gke", imported_text(f"gke-{name}.json", applied(name)))
     return facing_described(example(name) if sample == "example" else published(sample, name))
 
 
 def facing_described(description):
     stack("gke").cloud.seed(description)
-    return Story("gke", imported(f"gke-{description['name']}.json", json.dumps(description)))
+    return Story("gke", imported_text(f"gke-{description['name']}.json", json.dumps(description)))
 
 
 def whole(story):

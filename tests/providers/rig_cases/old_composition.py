@@ -46,15 +46,13 @@ def run(*words, input=None):
     return subprocess.run(words, input=input, text=True, check=True, capture_output=True).stdout
 
 
+def kubectl(*words, input=None):
+    return run("kubectl", f"--cache-dir={FOLDER}/kubectl-{threading.get_ident()}", *words, input=input)
+
+
 def apply(*objects):
     text = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
-    run(
-        "kubectl",
-        f"--cache-dir={FOLDER}/kubectl-{threading.get_ident()}",
-        "apply",
-        "--filename=-",
-        input=text,
-    )
+    kubectl("apply", "--filename=-", input=text)
 
 
 def group_of(has_claim):
@@ -85,17 +83,8 @@ def _install():
     script = REPOSITORY / "scripts/rig.sh"
     run(script, "register", os.environ["RIG"], "in-order", str(PORT))
     apply(*(definition(kind, it) for kind in ("XPlatform", "XCluster") for it in (False, True)))
-    run(
-        "kubectl",
-        f"--cache-dir={FOLDER}",
-        "wait",
-        "xrd",
-        "--all",
-        "--for=condition=Established",
-        "--timeout=5m",
-    )
-    offered = "xrd/xplatforms.claims.example.org", "--for=condition=Offered", "--timeout=5m"
-    run("kubectl", f"--cache-dir={FOLDER}", "wait", *offered)
+    kubectl("wait", "xrd", "--all", "--for=condition=Established", "--timeout=5m")
+    kubectl("wait", "xrd/xplatforms.claims.example.org", "--for=condition=Offered", "--timeout=5m")
     run(script, "await-crds", os.environ["RIG"])
     return server
 
@@ -155,6 +144,4 @@ def compose(cloud, namespace, has_claim):
 
 def is_in_use(namespace, has_claim):
     selector = f"--selector=made-for={namespace},crossplane.io/in-use"
-    return bool(
-        run("kubectl", f"--cache-dir={FOLDER}", "get", f"xclusters.{group_of(has_claim)}", "-A", selector)
-    )
+    return bool(kubectl("get", f"xclusters.{group_of(has_claim)}", "-A", selector))

@@ -51,10 +51,7 @@ fn with_template(template: Value, group: Value) -> Story {
 
 fn take_over(shop: &mut Story) {
     let steps = shop.edit(json!({"adopt": "Manage"})).settle();
-    assert!(
-        steps.iter().all(|it| it.starts_with("update ")),
-        "{steps:?}"
-    );
+    assert_only_updates(&steps);
 }
 
 fn template(reference: Value) -> Value {

@@ -56,10 +56,7 @@ impl Story {
         self.world.poll();
         steps.extend(self.run());
         assert_eq!(self.faults(), "");
-        assert!(
-            steps.iter().all(|step| step.starts_with("update ")),
-            "{steps:?}"
-        );
+        assert_only_updates(&steps);
         assert_eq!(self.world.inventory(), before);
         let is_complete = self.composite().response.holds("RolloutComplete");
         assert!(is_complete, "{}", self.status());

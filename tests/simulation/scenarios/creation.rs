@@ -186,10 +186,7 @@ fn a_new_tag_on_eks_rolls_no_node_that_has_a_launch_template() {
     let mut shop = Story::settled(Eks, [with(fixed("web"), json!({"maxPods": 64}))]);
     let steps = shop.edit(json!({"tags": {"team": "a"}})).settle();
     assert!(steps.contains(&"update cluster".into()));
-    assert!(
-        steps.iter().all(|step| step.starts_with("update ")),
-        "{steps:?}"
-    );
+    assert_only_updates(&steps);
 }
 
 #[test]

@@ -223,10 +223,7 @@ fn a_takeover_waits_while_the_release_would_roll_the_pool() {
     shop.world.poll();
     steps.extend(shop.run());
     assert_eq!(shop.faults(), "");
-    assert!(
-        steps.iter().all(|it| it.starts_with("update ")),
-        "{steps:?}"
-    );
+    assert_only_updates(&steps);
     assert_eq!(
         shop.edit(json!({"adopt": null})).pin(later).run(),
         ["roll web"]

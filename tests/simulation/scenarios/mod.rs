@@ -336,3 +336,11 @@ impl Story {
 }
 
 const NOTHING: [&str; 0] = [];
+
+#[track_caller]
+fn assert_only_updates(steps: &[String]) {
+    assert!(
+        steps.iter().all(|it| it.starts_with("update ")),
+        "{steps:?}"
+    );
+}

@@ -26,10 +26,7 @@ fn taking_over(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> S
 fn adopted(vendor: Vendor, cluster: Value, fields: Value, named: Value) -> Story {
     let mut shop = taking_over(vendor, cluster, fields, named);
     let steps = shop.see_through();
-    assert!(
-        steps.iter().all(|it| it.starts_with("update ")),
-        "{steps:?}"
-    );
+    assert_only_updates(&steps);
     shop
 }
 

@@ -22,10 +22,7 @@ fn adopted(vendor: Vendor) -> Story {
     shop.remove("sys").allow_all();
     shop.edit(json!({"adopt": "Manage", "clusterName": "legacy"}));
     let steps = shop.settle();
-    assert!(
-        steps.iter().all(|it| it.starts_with("update ")),
-        "{steps:?}"
-    );
+    assert_only_updates(&steps);
     shop
 }
 

@@ -136,16 +136,14 @@ pub fn image_sent<'a>(pool: &'a Pool, image: &'a str) -> &'a str {
 
 /// The override that cannot go with a template of ours.
 pub fn ruled_out_by(pool: &Pool) -> Option<&'static str> {
-    let is_overridden = |key: &&str| {
-        pool.settings
-            .overrides
-            .get(*key)
-            .is_some_and(|it| !it.is_null())
-            && (*key != "launchTemplate" || !foreign::is_given_up(pool))
-    };
-    ["remoteAccess", "diskSize", "launchTemplate"]
-        .into_iter()
-        .find(is_overridden)
+    let overrides = &pool.settings.overrides;
+    [
+        ("remoteAccess", overrides.get("remoteAccess")),
+        ("diskSize", overrides.get("diskSize")),
+        ("launchTemplate", foreign::named(pool)),
+    ]
+    .into_iter()
+    .find_map(|(key, value)| (!value?.is_null()).then_some(key))
 }
 
 /// Whether the claim says something that only a template can.
